@@ -1,0 +1,150 @@
+package tfrecord
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+const (
+	firstBufferSize = 32 << 10
+	// readSize keeps the bytes in cache while their headers are walked.
+	readSize  = 256 << 10
+	sniffSize = 512
+)
+
+// A Reader reads the records of one file. Its memory follows the bytes that
+// arrive, never a length that a header claims.
+type Reader struct {
+	stream stream
+	buf    []byte // buf[start:] is read but not yet returned
+	start  int
+	endErr error // why stream has no more bytes
+
+	record, offset int64 // the position of buf[start]
+	err            error
+	badFrameSize   int // of the frame behind an ErrChecksum
+}
+
+// NewReader returns a Reader over r. It buffers, and reads nothing until it is first used.
+func NewReader(r io.Reader) *Reader {
+	return &Reader{stream: stream{source: &source{r: r}}}
+}
+
+// Compression returns the file's compression, which is known after the first read.
+func (r *Reader) Compression() Compression { return r.stream.compression }
+
+// Next returns the next record, which is valid until the next call on r. At
+// the end of the file it returns [io.EOF]. Damage is an [*Error]; any error
+// repeats until [Reader.Skip] clears it.
+func (r *Reader) Next() ([]byte, error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	size, cause := r.frameAt(0, 1<<62)
+	if cause == nil && !intact(r.pending()[:size]) {
+		r.badFrameSize, cause = size, ErrChecksum
+	}
+	if cause != nil {
+		return nil, r.fail(cause)
+	}
+	record := r.pending()[headerSize : size-footerSize : size-footerSize]
+	r.discard(size)
+	r.record++
+	return record, nil
+}
+
+func (r *Reader) pending() []byte { return r.buf[r.start:] }
+
+func (r *Reader) discard(n int) {
+	r.start += n
+	r.offset += int64(n)
+}
+
+// errNoRoom is frameAt's answer for a frame that is larger than asked for.
+var errNoRoom = errors.New("no room for the frame")
+
+// frameAt buffers the frame that starts at pending()[at] and returns its size.
+func (r *Reader) frameAt(at int, room int64) (size int, cause error) {
+	if !r.fill(int64(at) + headerSize) {
+		have := len(r.pending()) - at
+		if have == 0 {
+			return 0, r.endCause(io.EOF)
+		}
+		return 0, r.endCause(cutError(fmt.Sprintf("the file is cut short: a header needs %d bytes, found %d", headerSize, have)))
+	}
+	length, ok := parseHeader(r.pending()[at:])
+	switch {
+	case !ok:
+		return 0, ErrHeader
+	case length > maxRecordSize:
+		return 0, fmt.Errorf("%w, and its header claims %d bytes", ErrTooLarge, length)
+	case int64(length)+overhead > room:
+		return 0, errNoRoom
+	case !r.fill(int64(at) + int64(length) + overhead):
+		return 0, r.endCause(cutError(fmt.Sprintf("the file is cut short: the record and its checksum need %d bytes, found %d",
+			length+footerSize, len(r.pending())-at-headerSize)))
+	}
+	return int(length) + overhead, nil
+}
+
+// endCause explains why the bytes ran out: atEOF, unless the stream itself broke.
+func (r *Reader) endCause(atEOF error) error {
+	if errors.Is(r.endErr, io.EOF) {
+		return atEOF
+	}
+	return r.stream.damage(r.endErr)
+}
+
+// fail makes cause, found at the current position, the Reader's error.
+func (r *Reader) fail(cause error) error {
+	r.err = &Error{Record: r.record, Offset: r.offset, Err: cause}
+	if err := r.stream.source.failure(); err != nil {
+		r.err = fmt.Errorf("record %d (offset %d): %w", r.record, r.offset, err)
+	} else if errors.Is(cause, io.EOF) {
+		r.err = io.EOF
+	} else if r.offset == 0 && !startsWithFrame(r.pending()) {
+		r.fill(sniffSize)
+		if name := foreignFormat(r.pending()); name != "" {
+			r.err = fmt.Errorf("%w: it looks like %s", ErrFormat, name)
+		} else if errors.Is(cause, ErrHeader) {
+			r.err = &Error{Err: fmt.Errorf("%w: this is not a TFRecord file, or its start is damaged", cause)}
+		}
+	}
+	return r.err
+}
+
+// fill reports whether n bytes are pending, after reading what is needed.
+func (r *Reader) fill(n int64) bool {
+	return int64(len(r.buf)-r.start) >= n || r.readMore(n)
+}
+
+func (r *Reader) readMore(n int64) bool {
+	if r.stream.compression == "" {
+		r.endErr = r.stream.open()
+	}
+	for int64(len(r.pending())) < n && r.endErr == nil {
+		if len(r.buf) == cap(r.buf) {
+			r.makeRoom(n)
+		}
+		var got int
+		got, r.endErr = r.stream.Read(r.buf[len(r.buf):min(cap(r.buf), len(r.buf)+readSize)])
+		r.buf = r.buf[:len(r.buf)+got]
+	}
+	return int64(len(r.pending())) >= n
+}
+
+// makeRoom leaves at least a third of the buffer free, or room for the n bytes
+// wanted and a fraction more, so that copying stays linear in the input.
+func (r *Reader) makeRoom(n int64) {
+	pending := r.pending()
+	if cap(r.buf) == 0 || r.start < len(pending)/2+1 {
+		have := int64(len(pending))
+		size := max(firstBufferSize, 2*have)
+		if have > 16*readSize && n > have+readSize {
+			size = min(4*have, n+n/8)
+		}
+		r.buf = make([]byte, 0, size)
+	}
+	r.buf, r.start = append(r.buf[:0], pending...), 0
+}
