@@ -1,0 +1,80 @@
+package column
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tfarrow/tfarrow/arrowconv/internal/builder"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
+	"github.com/tfarrow/tfarrow/schema"
+)
+
+var (
+	errListRequired = fmt.Errorf("the feature list %w, and allow_missing is not set", ErrMissing)
+	errEmptyStep    = errors.New("the step has no values")
+)
+
+// A StepError is a fault in one step of a feature list.
+type StepError struct {
+	Step int
+	Err  error
+}
+
+func (e *StepError) Error() string { return fmt.Sprintf("step %d: %v", e.Step, e.Err) }
+
+// featureList is a list whose elements are the rows of another column.
+type featureList struct {
+	env      *Env
+	node     *builder.Node
+	step     Column
+	keys     []string
+	required bool
+	steps    [][]wire.Cell // for each key
+}
+
+func newFeatureList(c schema.Column, node *builder.Node, env *Env) *featureList {
+	l := &featureList{env: env, node: node, keys: c.Feature.Keys()}
+	l.steps = make([][]wire.Cell, len(l.keys))
+	if c.Feature.Kind == schema.FixedLenSequence {
+		step := newDense(c.Feature, nil, node.Children[0], env)
+		step.missing = errEmptyStep
+		l.step, l.required = step, !c.Feature.AllowMissing
+	} else {
+		l.step = newKind(c, node.Children[0], env)
+	}
+	return l
+}
+
+func (l *featureList) Append(keys [][]wire.Cell) (int, error) {
+	first := l.node.AddRows(len(keys[0]))
+	for row := range keys[0] {
+		present, err := l.splitSteps(keys, row)
+		if err != nil {
+			return row, err
+		}
+		if !present {
+			l.node.Clear(first + row)
+		}
+		if step, err := l.step.Append(l.steps); err != nil {
+			return row, &StepError{Step: step, Err: err}
+		}
+		l.node.EndRow(len(l.steps[0]))
+	}
+	return 0, nil
+}
+
+func (l *featureList) splitSteps(keys [][]wire.Cell, row int) (present bool, err error) {
+	for k, cells := range keys {
+		if l.steps[k], err = l.env.Scanner.AppendSteps(l.steps[k][:0], cells[row]); err != nil {
+			return false, err
+		}
+		if len(l.steps[k]) != len(l.steps[0]) {
+			return false, fmt.Errorf("partition %q needs the %d steps of the values, found %d", l.keys[k], len(l.steps[0]), len(l.steps[k]))
+		}
+		present = present || !cells[row].Absent()
+	}
+	if !present && l.required {
+		return false, errListRequired
+	}
+	return present, nil
+}

@@ -1,0 +1,68 @@
+package column
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/tfarrow/tfarrow/arrowconv/internal/builder"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
+	"github.com/tfarrow/tfarrow/schema"
+)
+
+// list is one list per row: var_len, ragged without partitions, or the blocks of a fixed_len_sequence.
+type list struct {
+	values
+	node  *builder.Node
+	shape []int
+	block int // values per element
+}
+
+func newList(f *schema.Feature, node *builder.Node, env *Env) *list {
+	return &list{values: newValues(f.DType, node.Leaf(), env), node: node, shape: f.Shape, block: elements(f.Shape)}
+}
+
+func (l *list) Append(keys [][]wire.Cell) (int, error) {
+	cells := keys[0]
+	first := l.node.AddRows(len(cells))
+	for row := 0; row < len(cells); row++ {
+		if cells[row].Len == 0 {
+			l.node.Clear(first + row)
+			l.node.EndRow(0)
+			continue
+		}
+		if n := l.appendRun(cells[row:]); n > 0 {
+			row += n - 1
+			continue
+		}
+		count, present, err := l.append(cells[row])
+		if err != nil {
+			return row, err
+		}
+		if l.block != 1 {
+			if count%l.block != 0 {
+				return row, fmt.Errorf("shape %v needs a multiple of %d values, found %d", l.shape, l.block, count)
+			}
+			count /= l.block
+		}
+		if !present {
+			l.node.Clear(first + row)
+		}
+		l.node.EndRow(count)
+	}
+	return 0, nil
+}
+
+// appendRun takes the leading cells that a tight loop can, and returns how many.
+func (l *list) appendRun(cells []wire.Cell) int {
+	if l.kind != wire.Int64 || l.block != 1 {
+		return 0
+	}
+	l.env.ints = slices.Grow(l.env.ints[:0], len(cells))
+	data, start, ends := &l.leaf.Data, l.node.End(), l.env.ints[:len(cells)]
+	n := l.env.Scanner.Int64ListRun(cells, arrow.GetData[int64](data.Spare(1024)), start, ends)
+	l.node.EndRows(ends[:n])
+	data.Commit(8 * int(l.node.End()-start))
+	return n
+}

@@ -1,0 +1,103 @@
+package arrowconv
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+
+	"github.com/tfarrow/tfarrow/arrowconv/internal/pqwrite"
+)
+
+var errWriterClosed = errors.New("the writer is closed")
+
+// A Writer writes batches of one schema as Parquet or Arrow IPC. It is for one
+// goroutine, and must end with Close or Abort. It never closes its destination.
+type Writer struct {
+	schema   *arrow.Schema
+	format   batchWriter // nil once it has ended
+	metadata map[string]string
+	err      error
+}
+
+type batchWriter interface {
+	Write(arrow.RecordBatch) error
+	Close(metadata map[string]string) error
+	Abort()
+}
+
+var parquetCodecs = map[string]compress.Compression{
+	"snappy": compress.Codecs.Snappy, "zstd": compress.Codecs.Zstd, "gzip": compress.Codecs.Gzip, "none": compress.Codecs.Uncompressed,
+}
+
+// NewParquetWriter returns a Writer of one Parquet file, which encodes on all
+// workers. It takes [WithCompression], [WithRowGroupSize], [WithWorkers],
+// [WithMemory] and [WithAllocator]; only the first two change the bytes.
+//
+// It writes the types that a spec maps to, in any nesting: bool, int32, int64,
+// float32, binary, utf8, list, large_list, fixed_size_list and struct. Any
+// other is an error. The file stores the Arrow schema, in which a fixed-size
+// list that may be null or has size 0 becomes a list, for pyarrow's sake.
+func NewParquetWriter(w io.Writer, schema *arrow.Schema, opts ...Option) (*Writer, error) {
+	c, err := newConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	codec, ok := parquetCodecs[cmp.Or(c.compression, "snappy")]
+	if !ok {
+		return nil, fmt.Errorf("unknown Parquet compression %q: want snappy, zstd, gzip or none", c.compression)
+	}
+	format, err := pqwrite.NewWriter(w, schema, pqwrite.Options{
+		Mem: c.mem, Compression: codec, RowGroupBytes: c.rowGroupSize, Workers: c.workers, Memory: c.memory,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{schema: schema, format: format}, nil
+}
+
+// Write adds a batch, which the caller may release at once. The writing may
+// come later, and so may its error. An error repeats on every later call.
+func (w *Writer) Write(batch arrow.RecordBatch) error {
+	switch {
+	case w.err != nil:
+	case w.format == nil:
+		return errWriterClosed
+	case batch.Schema() != w.schema && !batch.Schema().Equal(w.schema):
+		w.err = errors.New("the batch does not have the writer's schema")
+	default:
+		w.err = w.format.Write(batch)
+	}
+	return w.err
+}
+
+// SetMetadata stores a value that is known only after the rows. Parquet keeps
+// it in the footer; IPC, as the custom metadata of an empty last batch.
+func (w *Writer) SetMetadata(key, value string) {
+	if w.metadata == nil {
+		w.metadata = make(map[string]string)
+	}
+	w.metadata[key] = value
+}
+
+// Close writes what is left. The output is whole only if it returns nil.
+func (w *Writer) Close() error {
+	if w.err != nil {
+		w.Abort()
+	} else if w.format != nil {
+		w.err, w.format = w.format.Close(w.metadata), nil
+	}
+	return w.err
+}
+
+// Abort frees the Writer and leaves the output so that no reader takes it for
+// whole. After Close it does nothing, so it can be deferred.
+func (w *Writer) Abort() {
+	if w.format != nil {
+		w.format.Abort()
+		w.format, w.err = nil, cmp.Or(w.err, errWriterClosed)
+	}
+}

@@ -1,0 +1,113 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// ArrowSchema validates the spec and returns the schema of its batches, with
+// the spec itself under [MetadataKey].
+func (s *Spec) ArrowSchema() (*arrow.Schema, error) {
+	columns, err := s.Layout()
+	if err != nil {
+		return nil, err
+	}
+	text, err := s.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	fields := make([]arrow.Field, len(columns))
+	for i, column := range columns {
+		fields[i] = column.Field
+	}
+	metadata := arrow.NewMetadata([]string{MetadataKey}, []string{string(text)})
+	return arrow.NewSchema(fields, &metadata), nil
+}
+
+// field returns the unnamed field of a feature in its section.
+func (s *Spec) field(f *Feature, section Section) arrow.Field {
+	field := f.field()
+	switch {
+	case section == ExampleFeatures:
+		return s.itemList(field)
+	case section == FeatureLists && f.Kind == FixedLenSequence:
+		field.Nullable = f.AllowMissing
+	case section == FeatureLists:
+		return nullable(f.rows(field))
+	}
+	return field
+}
+
+func (f *Feature) field() arrow.Field {
+	field := arrow.Field{Type: f.DType.arrowType()}
+	for _, dim := range slices.Backward(f.Shape) {
+		field = fixedSizeList(field, dim)
+	}
+	for _, p := range slices.Backward(f.Partitions) {
+		if p.Kind == UniformRowLength {
+			field = fixedSizeList(field, p.Length)
+		} else {
+			field = f.rows(field)
+		}
+	}
+	switch f.Kind {
+	case FixedLen:
+		field.Nullable = f.Nullable && f.Default == nil
+		return field
+	case Sparse:
+		indices, values := list(fixedSizeList(arrow.Field{Type: arrow.PrimitiveTypes.Int64}, len(f.IndexKeys))), list(field)
+		indices.Name, values.Name = "indices", "values"
+		return arrow.Field{Type: arrow.StructOf(indices, values), Nullable: true}
+	default:
+		return nullable(f.rows(field))
+	}
+}
+
+func (t DType) arrowType() arrow.DataType {
+	switch t {
+	case Int64:
+		return arrow.PrimitiveTypes.Int64
+	case Float32:
+		return arrow.PrimitiveTypes.Float32
+	case UTF8:
+		return arrow.BinaryTypes.String
+	default:
+		return arrow.BinaryTypes.Binary
+	}
+}
+
+func (s *Spec) itemList(item arrow.Field) arrow.Field {
+	switch {
+	case s.Format == RankingExample:
+		return fixedSizeList(item, 1)
+	case s.ListSize > 0:
+		return fixedSizeList(item, s.ListSize)
+	}
+	return list(item)
+}
+
+func (f *Feature) rows(item arrow.Field) arrow.Field {
+	if f.RowSplitsDType == Int64 {
+		return arrow.Field{Type: arrow.LargeListOfField(asItem(item))}
+	}
+	return list(item)
+}
+
+func list(item arrow.Field) arrow.Field {
+	return arrow.Field{Type: arrow.ListOfField(asItem(item))}
+}
+
+func fixedSizeList(item arrow.Field, size int) arrow.Field {
+	return arrow.Field{Type: arrow.FixedSizeListOfField(int32(size), asItem(item))}
+}
+
+func asItem(field arrow.Field) arrow.Field {
+	field.Name = "item"
+	return field
+}
+
+func nullable(field arrow.Field) arrow.Field {
+	field.Nullable = true
+	return field
+}

@@ -1,0 +1,50 @@
+// Package spectext reads spec files within their size limit.
+package spectext
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxSize = 64 << 20
+
+var errTooLarge = errors.New("a spec file must be smaller than 64 MiB")
+
+// ReadBytes returns the file's contents.
+func ReadBytes(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, maxSize))
+	if len(data) == maxSize {
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	}
+	return data, err
+}
+
+// Read returns the file's text as UTF-8, without a byte order mark.
+func Read(path string) ([]byte, error) {
+	data, err := ReadBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	text, n, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: line %d: the text is not UTF-8", path, Line(data, n))
+	}
+	return text, nil
+}
+
+// Line returns the line, from 1, that holds the byte at offset.
+func Line(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
+}

@@ -1,0 +1,163 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// Section is the part of a spec that a column comes from, named as in JSON.
+type Section string
+
+// The sections, in column order.
+const (
+	Features        Section = "features"
+	FeatureLists    Section = "feature_lists"
+	ExampleFeatures Section = "example_features"
+	SizeFeature     Section = "size_feature"
+	MaskFeature     Section = "mask_feature"
+)
+
+// A Column ties a field of the Arrow schema to the part of the spec that fills it.
+type Column struct {
+	Field   arrow.Field
+	Section Section
+	// Feature points into the spec. It is nil for the size and the mask.
+	Feature *Feature
+	// Default is the feature's default as a flat []int64, []float32 or
+	// []string that holds one value or one per element of the shape, or nil.
+	Default any
+	// EmptyBytes is about what the column takes in the row of an empty
+	// record, or for an example feature in each empty item.
+	EmptyBytes int64
+}
+
+// Layout validates the spec and returns its columns in order.
+func (s *Spec) Layout() ([]Column, error) {
+	if err := s.validateSections(); err != nil {
+		return nil, err
+	}
+	columns, err := s.featureColumns()
+	if err != nil {
+		return nil, err
+	}
+	if s.SizeFeature != "" {
+		field := arrow.Field{Name: s.SizeFeature, Type: arrow.PrimitiveTypes.Int32}
+		columns = append(columns, Column{Field: field, Section: SizeFeature, EmptyBytes: 4})
+	}
+	if s.MaskFeature != "" {
+		field := s.itemList(arrow.Field{Type: arrow.FixedWidthTypes.Boolean})
+		field.Name = s.MaskFeature
+		columns = append(columns, Column{Field: field, Section: MaskFeature, EmptyBytes: 1})
+	}
+	if columns, err = s.pick(columns); err != nil {
+		return nil, err
+	}
+	return columns, s.checkEmptyRow(columns)
+}
+
+func (s *Spec) featureColumns() ([]Column, error) {
+	var columns []Column
+	context := make(map[string]bool, len(s.Features))
+	for _, part := range []struct {
+		section  Section
+		features []Feature
+	}{{Features, s.Features}, {FeatureLists, s.FeatureLists}, {ExampleFeatures, s.ExampleFeatures}} {
+		for i := range part.features {
+			f := &part.features[i]
+			column, err := s.column(f, part.section)
+			if err != nil {
+				return nil, invalid("feature %q: %w", f.Name, err)
+			}
+			if part.section == Features {
+				context[f.Name] = true
+			} else if context[f.Name] {
+				column.Field.Name = fmt.Sprintf("%s/%s", part.section, f.Name)
+			}
+			columns = append(columns, column)
+		}
+	}
+	return columns, nil
+}
+
+func (s *Spec) column(f *Feature, section Section) (Column, error) {
+	if err := f.validate(section); err != nil {
+		return Column{}, err
+	}
+	values, err := f.flatDefault()
+	if err != nil {
+		return Column{}, err
+	}
+	field := s.field(f, section)
+	field.Name = f.Name
+	return Column{Field: field, Section: section, Feature: f, Default: values, EmptyBytes: emptyBytes(f, values)}, nil
+}
+
+// pick refuses duplicates and applies Columns.
+func (s *Spec) pick(all []Column) ([]Column, error) {
+	if len(all) == 0 {
+		return nil, invalid("there are no features, and a table needs a column")
+	}
+	byName := make(map[string]int, len(all))
+	for i, column := range all {
+		if _, taken := byName[column.Field.Name]; taken {
+			return nil, invalid("feature %q: duplicate column name", column.Field.Name)
+		}
+		byName[column.Field.Name] = i
+	}
+	if len(s.Columns) == 0 {
+		return all, nil
+	}
+	var picked []Column
+	for at, name := range s.Columns {
+		i, ok := byName[name]
+		if !ok && slices.Contains(s.Columns[:at], name) {
+			return nil, invalid("columns: duplicate column %q", name)
+		} else if !ok {
+			return nil, invalid("columns: there is no column %q", name)
+		}
+		delete(byName, name)
+		picked = append(picked, all[i])
+	}
+	return picked, nil
+}
+
+func emptyBytes(f *Feature, defaults any) int64 {
+	if f.Kind != FixedLen {
+		return 8
+	}
+	count, width := int64(elements(f.Shape)), int64(4)
+	if f.DType == Int64 {
+		width = 8
+	}
+	size := count * width
+	if texts, ok := defaults.([]string); ok {
+		for _, text := range texts {
+			size += int64(len(text)) * (count / int64(len(texts)))
+		}
+	}
+	return max(size, 1)
+}
+
+func (s *Spec) checkEmptyRow(columns []Column) error {
+	total := 0.0
+	for _, column := range columns {
+		size := float64(column.EmptyBytes)
+		if column.Section == ExampleFeatures || column.Section == MaskFeature {
+			size *= float64(max(s.ListSize, 1))
+		}
+		if total += size; total > maxEmptyRowBytes {
+			return invalid("feature %q: the shapes and list_size make even an empty record a row of more than the limit of 256 MiB", column.Field.Name)
+		}
+	}
+	return nil
+}
+
+func elements(shape []int) int {
+	n := 1
+	for _, dim := range shape {
+		n *= dim
+	}
+	return n
+}

@@ -1,0 +1,139 @@
+// Package schema says what the columns are: a feature spec as plain data, its
+// JSON form, its validation, and its mapping to an Arrow schema.
+//
+// Build a [Spec] in Go or [Load] it from JSON. Package specfile reads Python
+// dicts and TensorFlow Metadata schemas, and package arrowconv infers a spec
+// from data.
+package schema
+
+// MetadataKey is the key of the Arrow schema metadata that holds the spec as JSON.
+const MetadataKey = "tfarrow.spec"
+
+// Format is the kind of message that each record holds.
+type Format string
+
+// The formats, with the TensorFlow or TF-Ranking function that each one follows.
+const (
+	Example         Format = "example"          // parse_example
+	SequenceExample Format = "sequence_example" // parse_sequence_example
+	RankingExample  Format = "ranking_example"  // parse_from_tf_example
+	RankingELWC     Format = "ranking_elwc"     // parse_from_example_list
+	RankingEIE      Format = "ranking_eie"      // parse_from_example_in_example
+	RankingSequence Format = "ranking_sequence" // parse_from_sequence_example
+)
+
+// Kind is how a feature's values are arranged.
+type Kind string
+
+// The kinds, with their counterparts in tf.io.
+const (
+	FixedLen         Kind = "fixed_len"          // FixedLenFeature
+	VarLen           Kind = "var_len"            // VarLenFeature
+	FixedLenSequence Kind = "fixed_len_sequence" // FixedLenSequenceFeature
+	Ragged           Kind = "ragged"             // RaggedFeature
+	Sparse           Kind = "sparse"             // SparseFeature
+)
+
+// DType is the type of a feature's values, or of row splits.
+type DType string
+
+// The dtypes.
+const (
+	Int64   DType = "int64"
+	Float32 DType = "float32"
+	Bytes   DType = "bytes" // Arrow binary; JSON may also say "string"
+	UTF8    DType = "utf8"  // Arrow string, validated
+	Int32   DType = "int32" // for row splits only
+)
+
+// PartitionKind is how a [Partition] cuts values into rows.
+type PartitionKind string
+
+// The partitions of tf.io.RaggedFeature.
+const (
+	RowSplits        PartitionKind = "row_splits"
+	RowLengths       PartitionKind = "row_lengths"
+	RowStarts        PartitionKind = "row_starts"
+	RowLimits        PartitionKind = "row_limits"
+	ValueRowIDs      PartitionKind = "value_rowids"
+	UniformRowLength PartitionKind = "uniform_row_length"
+)
+
+// A Partition adds one level to a ragged feature.
+type Partition struct {
+	Kind   PartitionKind
+	Key    string // of the int64 feature that holds the partition
+	Length int    // in place of Key, for UniformRowLength
+}
+
+// A Feature describes one column. Fields that do not belong to its Kind must be zero.
+type Feature struct {
+	Name     string `json:"name"`
+	Kind     Kind   `json:"kind"`
+	DType    DType  `json:"dtype"`
+	ValueKey string `json:"value_key,omitempty"` // the key in the record; Name if empty
+
+	// Shape belongs to FixedLen and FixedLenSequence. Empty is a scalar.
+	Shape []int `json:"shape,omitempty"`
+	// Default replaces a missing FixedLen feature. It is a number, a string or
+	// a []byte that fills the shape, or a slice of them, flat or nested. For
+	// FixedLenSequence it is the one value that pads a tensor view.
+	Default any `json:"default,omitempty"`
+	// Nullable makes a missing FixedLen feature without a default null, not an error.
+	Nullable bool `json:"nullable,omitempty"`
+	// AllowMissing makes an absent FixedLenSequence feature list null, not an error.
+	AllowMissing bool `json:"allow_missing,omitempty"`
+
+	// Partitions belong to Ragged, outermost first.
+	Partitions []Partition `json:"partitions,omitempty"`
+	// RowSplitsDType is Int32 (the default; Arrow lists) or Int64 (large lists).
+	RowSplitsDType DType `json:"row_splits_dtype,omitempty"`
+
+	// IndexKeys and Size belong to Sparse, one of each per dimension. A size of -1 is unknown.
+	IndexKeys []string `json:"index_keys,omitempty"`
+	Size      []int64  `json:"size,omitempty"`
+	// AlreadySorted keeps a Sparse feature's entries in their stored order.
+	AlreadySorted bool `json:"already_sorted,omitempty"`
+}
+
+// Keys returns the keys that f reads: that of its values, then those of its
+// partitions or indices.
+func (f *Feature) Keys() []string {
+	keys := []string{f.Name}
+	if f.ValueKey != "" {
+		keys[0] = f.ValueKey
+	}
+	for _, p := range f.Partitions {
+		if p.Kind != UniformRowLength {
+			keys = append(keys, p.Key)
+		}
+	}
+	return append(keys, f.IndexKeys...)
+}
+
+// A Spec says how records become rows.
+type Spec struct {
+	Format Format `json:"format,omitempty"` // Example if empty
+
+	// Features are those of an Example, or the context in the other formats.
+	Features []Feature `json:"features,omitempty"`
+	// FeatureLists belong to SequenceExample.
+	FeatureLists []Feature `json:"feature_lists,omitempty"`
+	// ExampleFeatures are the features of each item, in the ranking formats.
+	ExampleFeatures []Feature `json:"example_features,omitempty"`
+
+	// SizeFeature and MaskFeature name optional ranking columns: the number of
+	// items before any cut, and which items are not padding.
+	SizeFeature string `json:"size_feature,omitempty"`
+	MaskFeature string `json:"mask_feature,omitempty"`
+	// ListSize, if not 0, pads or cuts every ranking list to that many items.
+	ListSize int `json:"list_size,omitempty"`
+
+	// Columns, if not empty, picks and orders the columns by name.
+	Columns []string `json:"columns,omitempty"`
+
+	// Sampled marks a spec that was inferred from only some records. Unless
+	// Columns is set, a record with a key that the spec lacks is then refused,
+	// so that no value is dropped unnoticed. It is not part of the JSON form.
+	Sampled bool `json:"-"`
+}
