@@ -1,0 +1,204 @@
+package specfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfarrow/tfarrow/schema"
+	"github.com/tfarrow/tfarrow/schema/internal/spectext"
+)
+
+const (
+	// sequenceName is the STRUCT feature whose children are a SequenceExample's feature lists.
+	sequenceName = "##SEQUENCE##"
+	tfmdMaxDepth = 100
+)
+
+func parseTextSchema(text []byte) (*schema.Spec, error) {
+	root := newSchemaNode()
+	if err := (prototext.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: tfmdMaxDepth}).Unmarshal(text, root.Interface()); err != nil {
+		if !strings.Contains(err.Error(), "(line ") { // the text ended too soon
+			return nil, fmt.Errorf("line %d: %w", spectext.Line(bytes.TrimSpace(text), len(text)), err)
+		}
+		return nil, err
+	}
+	return fromTFMD(root)
+}
+
+func parseBinarySchema(data []byte) (*schema.Spec, error) {
+	root := newSchemaNode()
+	if err := (proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: tfmdMaxDepth}).Unmarshal(data, root.Interface()); err != nil {
+		return nil, fmt.Errorf("it is not a binary TensorFlow Metadata schema: %w", err)
+	}
+	return fromTFMD(root)
+}
+
+// tfmdKey is a feature of the schema.
+type tfmdKey struct {
+	isList bool
+	name   string
+}
+
+// tfmdConverter builds a spec from tensor representations, then sparse features, then the features that neither reads.
+type tfmdConverter struct {
+	spec     schema.Spec
+	features map[tfmdKey]node
+	order    []tfmdKey
+	read     map[tfmdKey]bool
+}
+
+func fromTFMD(root node) (*schema.Spec, error) {
+	c := tfmdConverter{features: make(map[tfmdKey]node), read: make(map[tfmdKey]bool)}
+	c.declare(root, false)
+	representations := make(map[string]node)
+	for _, group := range root.children("tensor_representation_group") {
+		if group.text("key") == "" {
+			for _, entry := range group.child("value").children("tensor_representation") {
+				representations[entry.text("key")] = entry.child("value")
+			}
+		}
+	}
+	// They are a map, whose stored order means nothing.
+	for _, name := range slices.Sorted(maps.Keys(representations)) {
+		f, isList, err := fromRepresentation(representations[name])
+		if err == nil {
+			err = c.add(name, f, isList)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("feature %q: %w", name, err)
+		}
+	}
+	for _, sparse := range root.children("sparse_feature") {
+		if _, replaced := representations[sparse.text("name")]; replaced || isRetired(sparse) {
+			continue
+		}
+		if err := c.add(sparse.text("name"), c.fromSparseFeature(sparse), false); err != nil {
+			return nil, fmt.Errorf("feature %q: %w", sparse.text("name"), err)
+		}
+	}
+	plain := slices.DeleteFunc(c.order, func(key tfmdKey) bool { return c.read[key] || isRetired(c.features[key]) })
+	for _, key := range plain {
+		f := fromFeature(c.features[key], key.isList, root.get("represent_variable_length_as_ragged").Bool())
+		if err := c.add(key.name, f, key.isList); err != nil {
+			return nil, fmt.Errorf("feature %q: %w", key.name, err)
+		}
+	}
+	return &c.spec, nil
+}
+
+func (c *tfmdConverter) declare(parent node, isList bool) {
+	for _, feature := range parent.children("feature") {
+		if key := (tfmdKey{isList, feature.text("name")}); key.name != sequenceName || isList {
+			c.features[key], c.order = feature, append(c.order, key)
+		} else if !isRetired(feature) {
+			c.declare(feature.child("struct_domain"), true)
+		}
+	}
+}
+
+func isRetired(feature node) bool {
+	return feature.get("deprecated").Bool() ||
+		slices.Contains([]string{"DEPRECATED", "DISABLED", "PLANNED", "ALPHA", "DEBUG_ONLY", "VALIDATION_DERIVED"}, feature.enum("lifecycle_stage"))
+}
+
+var tfmdDTypes = map[string]schema.DType{"BYTES": schema.Bytes, "INT": schema.Int64, "FLOAT": schema.Float32}
+
+// add completes f from the schema's feature of its value key.
+func (c *tfmdConverter) add(name string, f schema.Feature, isList bool) error {
+	source, ok := c.features[tfmdKey{isList, f.ValueKey}]
+	if !ok {
+		return fmt.Errorf("it reads %q, which the schema does not have", f.ValueKey)
+	}
+	if f.DType, ok = tfmdDTypes[source.enum("type")]; !ok {
+		return fmt.Errorf("want the type BYTES, INT or FLOAT, found %s", source.enum("type"))
+	}
+	f.Nullable = f.Kind == schema.FixedLen && f.Default == nil && source.child("presence").get("min_fraction").Float() < 1
+	for _, key := range f.Keys() {
+		c.read[tfmdKey{isList, key}] = true
+	}
+	if isList {
+		c.spec.Format, c.spec.FeatureLists = schema.SequenceExample, append(c.spec.FeatureLists, renamed(f, name))
+	} else {
+		c.spec.Features = append(c.spec.Features, renamed(f, name))
+	}
+	return nil
+}
+
+func fromFeature(feature node, isList, asRagged bool) schema.Feature {
+	f := schema.Feature{ValueKey: feature.text("name"), Kind: schema.VarLen}
+	if !isList && feature.has("shape") {
+		f.Kind, f.Shape = schema.FixedLen, dimensions[int](feature.child("shape"))
+	} else if isList || asRagged {
+		f.Kind, f.RowSplitsDType = schema.Ragged, schema.Int64
+	}
+	return f
+}
+
+func dimensions[T int | int64](shape node) (dims []T) {
+	for _, dim := range shape.children("dim") {
+		dims = append(dims, T(dim.get("size").Int()))
+	}
+	return dims
+}
+
+func (c *tfmdConverter) fromSparseFeature(sparse node) schema.Feature {
+	f := schema.Feature{Kind: schema.Sparse, ValueKey: sparse.child("value_feature").text("name"), AlreadySorted: sparse.get("is_sorted").Bool()}
+	for _, index := range sparse.children("index_feature") {
+		size := int64(-1)
+		if feature, ok := c.features[tfmdKey{name: index.text("name")}]; ok && feature.child("int_domain").has("max") {
+			size = max(-1, feature.child("int_domain").get("max").Int()+1)
+		}
+		f.IndexKeys, f.Size = append(f.IndexKeys, index.text("name")), append(f.Size, size)
+	}
+	return f
+}
+
+func fromRepresentation(r node) (f schema.Feature, isList bool, err error) {
+	switch {
+	case r.has("dense_tensor"):
+		dense := r.child("dense_tensor")
+		f = schema.Feature{Kind: schema.FixedLen, ValueKey: dense.text("column_name"), Shape: dimensions[int](dense.child("shape"))}
+		for _, value := range dense.child("default_value").Range {
+			f.Default = value.Interface()
+		}
+	case r.has("varlen_sparse_tensor"):
+		f = schema.Feature{Kind: schema.VarLen, ValueKey: r.child("varlen_sparse_tensor").text("column_name")}
+	case r.has("sparse_tensor"):
+		sparse := r.child("sparse_tensor")
+		f = schema.Feature{
+			Kind: schema.Sparse, ValueKey: sparse.text("value_column_name"), IndexKeys: sparse.texts("index_column_names"),
+			Size: dimensions[int64](sparse.child("dense_shape")), AlreadySorted: sparse.get("already_sorted").Bool(),
+		}
+	case r.has("ragged_tensor"):
+		return fromRaggedTensor(r.child("ragged_tensor"))
+	default:
+		err = errors.New("its tensor representation is of no known kind")
+	}
+	return f, false, err
+}
+
+func fromRaggedTensor(ragged node) (f schema.Feature, isList bool, err error) {
+	path := ragged.child("feature_path").texts("step")
+	if isList = len(path) == 2 && path[0] == sequenceName; !isList && len(path) != 1 {
+		return f, false, fmt.Errorf("want a path of one step, or of %s and one more, found %q", sequenceName, path)
+	}
+	f = schema.Feature{Kind: schema.Ragged, ValueKey: path[len(path)-1], RowSplitsDType: schema.Int64}
+	if ragged.enum("row_partition_dtype") == "INT32" {
+		f.RowSplitsDType = schema.Int32
+	}
+	for _, p := range ragged.children("partition") {
+		partition := schema.Partition{Kind: schema.RowLengths, Key: p.text("row_length")}
+		if p.has("uniform_row_length") {
+			partition = schema.Partition{Kind: schema.UniformRowLength, Length: int(p.get("uniform_row_length").Int())}
+		}
+		f.Partitions = append(f.Partitions, partition)
+	}
+	return f, isList, nil
+}
