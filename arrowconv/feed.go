@@ -21,6 +21,7 @@ const (
 type feed[R pipeline.Result] struct {
 	*pipeline.Pipeline[R]
 	onBadRecord func(*RecordError) error
+	input       int // of the last event
 }
 
 func startFeed[R pipeline.Result](ctx context.Context, paths []string, c *config, maxBytes int64, newProcessor func() pipeline.Processor[R]) feed[R] {
@@ -32,9 +33,10 @@ func startFeed[R pipeline.Result](ctx context.Context, paths []string, c *config
 }
 
 // next returns a result or the end of an input, after settling any damage before it.
-func (f feed[R]) next() (pipeline.Event[R], error) {
+func (f *feed[R]) next() (pipeline.Event[R], error) {
 	for {
 		event, err := f.Next()
+		f.input = event.Input
 		if err != nil || event.HasResult || event.IsEnd() {
 			return event, err
 		}
@@ -54,7 +56,7 @@ func (f feed[R]) next() (pipeline.Event[R], error) {
 	}
 }
 
-func (f feed[R]) settle(fault *RecordError) error {
+func (f *feed[R]) settle(fault *RecordError) error {
 	if f.onBadRecord == nil {
 		return fault
 	}
@@ -62,7 +64,7 @@ func (f feed[R]) settle(fault *RecordError) error {
 }
 
 // settleAll decides about the bad records of a block. Those skipped are not rows, and do not count towards the limit.
-func (f feed[R]) settleAll(faults []*RecordError) error {
+func (f *feed[R]) settleAll(faults []*RecordError) error {
 	for _, fault := range faults {
 		if err := f.settle(fault); err != nil {
 			return err

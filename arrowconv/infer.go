@@ -13,6 +13,9 @@ import (
 // maxInferredRowBytes keeps the vectors of an inferred spec within the limit on an empty row.
 const maxInferredRowBytes = 128 << 20
 
+// ErrNoFeatures is wrapped by the error for data from which no column can be inferred.
+var ErrNoFeatures = errors.New("no features to infer a spec from")
+
 // Infer derives a spec that holds for every record of the files at paths, so
 // that no value is lost. It is [Scan] and then [Survey.Spec], with their
 // options, except that it ends as soon as records contradict each other.
@@ -112,7 +115,7 @@ func (s *Survey) Spec(opts ...Option) (*schema.Spec, error) {
 	if err := s.contradiction(c.columns); err != nil {
 		return nil, err
 	}
-	spec := &schema.Spec{Columns: c.columns, Sampled: s.counts.Sampled}
+	spec := &schema.Spec{Columns: c.columns, Sampled: s.counts.Sampled || s.counts.Skipped > 0}
 	spec.Format, _ = s.Format()
 	found, room := make(map[string]bool), maxInferredRowBytes
 	for _, stats := range s.Features() {
@@ -139,7 +142,7 @@ func (s *Survey) Spec(opts ...Option) (*schema.Spec, error) {
 		}
 	}
 	if s.counts.Records == 0 {
-		return nil, errors.New("there are no records to infer a spec from; give a spec")
+		return nil, fmt.Errorf("%w: there are no records; give a spec", ErrNoFeatures)
 	}
 	for _, name := range c.columns {
 		if !found[name] {
@@ -147,7 +150,7 @@ func (s *Survey) Spec(opts ...Option) (*schema.Spec, error) {
 		}
 	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("none of the %s has a feature: they are empty, or some other protobuf message", count(s.counts.Records, "record"))
+		return nil, fmt.Errorf("%w in %s: they are empty, or some other protobuf message than an Example", ErrNoFeatures, count(s.counts.Records, "record"))
 	}
 	return spec, spec.Validate()
 }

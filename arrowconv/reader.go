@@ -96,6 +96,10 @@ func (r *Reader) Schema() *arrow.Schema { return r.plan.schema }
 // RecordBatch returns the current batch. It lasts until the next call of Next, unless it is retained.
 func (r *Reader) RecordBatch() arrow.RecordBatch { return r.batch }
 
+// Input returns the index, among the paths, of the one input that the current
+// batch comes from or, inside a handler of bad records, the bad record.
+func (r *Reader) Input() int { return r.feed.input }
+
 // Record is the former name of RecordBatch, which array.RecordReader still requires.
 //
 // Deprecated: Use [Reader.RecordBatch].

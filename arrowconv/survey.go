@@ -33,7 +33,9 @@ type surveyCounts struct {
 	Given   schema.Format `json:"given_format,omitempty"`
 	Sampled bool          `json:"sampled,omitempty"`
 	Records int64         `json:"records"`
-	Items   int64         `json:"items,omitempty"`
+	// Skipped counts intact records that were malformed, whose keys the spec may lack.
+	Skipped int64 `json:"skipped,omitempty"`
+	Items   int64 `json:"items,omitempty"`
 	// Formats has the first record of each format.
 	Formats      map[schema.Format]position           `json:"formats,omitempty"`
 	Compressions []tfrecord.Compression               `json:"compressions,omitempty"`
@@ -104,6 +106,11 @@ func scan(ctx context.Context, paths []string, opts []Option, check func(*Survey
 		if err := f.settleAll(event.Result.faults); err != nil {
 			return nil, err
 		}
+		for _, fault := range event.Result.faults {
+			if fault.Data != nil {
+				survey.counts.Skipped++
+			}
+		}
 	}
 }
 
@@ -114,7 +121,7 @@ func (s *Survey) Merge(later *Survey) error {
 		return fmt.Errorf("surveys of the formats %s and %s cannot be merged", c.Given, other.Given)
 	}
 	c.Given, c.Sampled = cmp.Or(c.Given, other.Given), c.Sampled || other.Sampled
-	c.Records, c.Items = c.Records+other.Records, c.Items+other.Items
+	c.Records, c.Items, c.Skipped = c.Records+other.Records, c.Items+other.Items, c.Skipped+other.Skipped
 	c.Formats = keepFirst(c.Formats, other.Formats)
 	s.addCompressions(other.Compressions...)
 	keys := 0

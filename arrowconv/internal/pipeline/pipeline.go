@@ -146,7 +146,8 @@ func (p *Pipeline[R]) take() (event Event[R], ok bool) {
 		for j, t := range s.tasks {
 			// The end of an input always waits for its results.
 			if len(t.events) > 0 && (j == 0 || t.events[0].HasResult) {
-				event, t.events = t.events[0], slices.Delete(t.events, 0, 1)
+				event = t.events[0]
+				t.events = slices.Delete(t.events, 0, 1)
 				p.inFlight -= event.size
 				if t.done && len(t.events) == 0 {
 					s.tasks = slices.Delete(s.tasks, j, j+1)

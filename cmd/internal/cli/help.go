@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+)
+
+// version is set by the release script.
+var version string
+
+const helpText = `{tool} converts TFRecord files to {format}, without TensorFlow.
+
+Usage:
+  {tool} [flags] INPUT... -o OUTPUT
+
+INPUT is a file, a pipe, a glob, a directory, name@N for N shards, or - for
+standard input, and may be compressed with gzip, zlib or zstd. OUTPUT is a file,
+- for standard output, or a directory/, which gets one file per input.
+
+Examples:
+  {tool} data/train* -o train{ext}                infer the columns, and convert
+  {tool} --inspect data/train@8                   see what the shards hold
+  {tool} --print-spec data/ > spec.json           get a spec to edit
+  {tool} --spec features.py --utf8 auto data/ -o out/
+  {tool} data/ -o out/ --resume --max-bad-records 100 --report report.json
+
+Flags:
+{flags}
+Exit status: 0 done, 1 bad data or I/O, 2 bad usage or spec, 130 interrupted.
+`
+
+func help(tool Tool, f *flags) string {
+	text := strings.NewReplacer("{tool}", tool.name, "{format}", tool.format, "{flags}", f.set.FlagUsagesWrapped(100)).Replace(helpText)
+	return strings.ReplaceAll(text, "{ext}    ", fmt.Sprintf("%-9s", tool.extension))
+}
+
+func versionLine(tool Tool) string {
+	module, revision := "(devel)", ""
+	if info, ok := debug.ReadBuildInfo(); ok {
+		module = cmp.Or(info.Main.Version, module)
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				revision = fmt.Sprintf("commit %.12s, ", setting.Value)
+			}
+		}
+	}
+	return fmt.Sprintf("%s %s (%s%s, %s/%s)\n", tool.name, cmp.Or(version, module), revision, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

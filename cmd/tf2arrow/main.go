@@ -1,0 +1,10 @@
+// Command tf2arrow converts TFRecord files to Arrow IPC. Run it with --help for its usage.
+package main
+
+import (
+	"os"
+
+	"github.com/tfarrow/tfarrow/cmd/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(cli.Arrow, os.Args[1:])) }

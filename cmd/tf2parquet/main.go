@@ -1,0 +1,10 @@
+// Command tf2parquet converts TFRecord files to Parquet. Run it with --help for its usage.
+package main
+
+import (
+	"os"
+
+	"github.com/tfarrow/tfarrow/cmd/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(cli.Parquet, os.Args[1:])) }
