@@ -29,7 +29,7 @@ func Load(path string) (*Spec, error) {
 // UnmarshalJSON replaces the spec. It refuses unknown and repeated fields, and
 // leaves the rest to [Spec.Validate].
 func (s *Spec) UnmarshalJSON(text []byte) error {
-	if syntax := new(json.SyntaxError); errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
+	if syntax := new(json.SyntaxError); errors.As(json.Unmarshal(text, new(struct{})), &syntax) {
 		return invalid("line %d: %w", spectext.Line(text, max(int(syntax.Offset)-1, 0)), syntax)
 	}
 	*s = Spec{}
@@ -126,7 +126,13 @@ func decodeObject(text []byte, targets map[string]any) (seen map[string]bool, fi
 		if !known {
 			target = new(json.RawMessage)
 		}
-		err = decoder.Decode(target)
+		if features, ok := target.(*[]Feature); ok {
+			if err := decodeFeatures(decoder, name, features); err != nil {
+				return nil, err
+			}
+		} else {
+			err = decoder.Decode(target)
+		}
 		if mismatch := new(json.UnmarshalTypeError); errors.As(err, &mismatch) {
 			err = fmt.Errorf("%s: want %s, found %s", name, describeTarget(target), mismatch.Value)
 		}
@@ -140,6 +146,26 @@ func decodeObject(text []byte, targets map[string]any) (seen map[string]bool, fi
 		}
 	}
 	return seen, first
+}
+
+// decodeFeatures goes one by one, to refuse too many before it has read them all.
+func decodeFeatures(decoder *json.Decoder, section string, features *[]Feature) error {
+	if token, err := decoder.Token(); token == nil {
+		return err
+	} else if token != json.Delim('[') {
+		return fmt.Errorf("%s: want a list of objects", section)
+	}
+	for decoder.More() {
+		var f Feature
+		if err := decoder.Decode(&f); err != nil {
+			return err
+		}
+		if *features = append(*features, f); len(*features) > maxFeatures {
+			return fmt.Errorf("%s: there are more than the limit of %d", section, maxFeatures)
+		}
+	}
+	_, err := decoder.Token()
+	return err
 }
 
 func describeTarget(target any) string {

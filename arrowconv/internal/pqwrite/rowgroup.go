@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// segmentBytes of Arrow data make one job, and as a rule one page.
-	segmentBytes = 1 << 20
+	// defaultSegmentBytes of Arrow data make one job, and as a rule one page.
+	defaultSegmentBytes = 1 << 20
 	// maxSegments keeps a chunk far from the 16-bit page counters of some readers and writers.
 	maxSegments = 4096
 	// blobSize is the mean size from which strings are not worth hashing.
@@ -38,7 +38,7 @@ func (g *rowGroup) release() {
 
 // plan makes the jobs of a leaf. A dictionary spans its chunk, so that is one
 // job; vectors and blobs are many, so that one heavy column can use every core.
-func (g *rowGroup) plan(l *leaf) (jobs []*job) {
+func (g *rowGroup) plan(l *leaf, segmentBytes int64) (jobs []*job) {
 	var bits int64
 	for _, p := range g.pieces {
 		bits += p.sizeInBits(p.columns[l.field : l.field+1])

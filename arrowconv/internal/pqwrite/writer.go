@@ -10,6 +10,7 @@
 package pqwrite
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"sync"
@@ -32,6 +33,8 @@ type Options struct {
 	RowGroupBytes int64
 	Workers       int
 	Memory        int64
+
+	segmentBytes int64 // tests make it small, to get many pages from few rows
 }
 
 // A Writer writes one file. Its methods are for one goroutine, and it must be closed or aborted.
@@ -97,7 +100,7 @@ func (w *Writer) dispatch() {
 	g := w.current
 	w.current = new(rowGroup)
 	for i := range w.layout.leaves {
-		g.chunks = append(g.chunks, g.plan(&w.layout.leaves[i]))
+		g.chunks = append(g.chunks, g.plan(&w.layout.leaves[i], cmp.Or(w.segmentBytes, defaultSegmentBytes)))
 	}
 	w.inFlight <- struct{}{}
 	w.groups <- g

@@ -1,0 +1,95 @@
+package arrowconv
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+)
+
+// benchmarkRecords makes one record of each kind of data.
+var benchmarkRecords = []struct {
+	name string
+	make func(rng *rand.Rand) []byte
+}{
+	{"tabular", func(rng *rand.Rand) []byte {
+		var entries [][]byte
+		for _, i := range rng.Perm(40)[:38] {
+			if i < 14 {
+				entries = append(entries, kit.Entry(fmt.Sprint("number-", i), kit.Floats(rng.Float32())))
+			} else {
+				entries = append(entries, kit.Entry(fmt.Sprint("category-", i), kit.Strings(fmt.Sprintf("%08x", rng.Uint32()))))
+			}
+		}
+		return kit.Field(1, entries...)
+	}},
+	{"tokens", func(rng *rand.Rand) []byte {
+		return kit.Example(kit.Features{"tokens": kit.Ints(zipf(rng, 16+rng.IntN(200))...)})
+	}},
+	{"sparse", func(rng *rand.Rand) []byte {
+		features := make(kit.Features)
+		for range 20 {
+			features[fmt.Sprint("user/history/long_feature_name/id_", rng.IntN(500))] = kit.Ints(zipf(rng, 1+rng.IntN(4))...)
+		}
+		return kit.Example(features)
+	}},
+	{"text", func(rng *rand.Rand) []byte {
+		return kit.Example(kit.Features{"text": kit.Strings(strings.Repeat("Some wörds in a row. ", rng.IntN(400)))})
+	}},
+	{"tiny", func(rng *rand.Rand) []byte { return kit.Example(kit.Features{"n": kit.Ints(zipf(rng, 1)...)}) }},
+	{"sequences", func(rng *rand.Rand) []byte {
+		lists := make(kit.Lists)
+		for range 10 + rng.IntN(80) {
+			lists["item"] = append(lists["item"], kit.Ints(zipf(rng, 1)...))
+			lists["signal"] = append(lists["signal"], kit.Floats(make([]float32, 8)...))
+			lists["tags"] = append(lists["tags"], kit.Ints(zipf(rng, rng.IntN(6))...))
+		}
+		return kit.Sequence(nil, lists)
+	}},
+}
+
+func zipf(rng *rand.Rand, n int) (values []int64) {
+	for range n {
+		values = append(values, int64(math.Pow(30000, rng.Float64())))
+	}
+	return values
+}
+
+func benchmarkEachKind(b *testing.B, run func(b *testing.B, paths []string, opts ...Option)) {
+	for _, kind := range benchmarkRecords {
+		b.Run(kind.name, func(b *testing.B) {
+			var file []byte
+			for rng := rand.New(rand.NewPCG(1, 1)); len(file) < 32<<20; {
+				file = append(file, kit.Framed(kind.make(rng))...)
+			}
+			paths, files := inMemory(file)
+			b.SetBytes(int64(len(file)))
+			run(b, paths, files, WithWorkers(1))
+		})
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	benchmarkEachKind(b, func(b *testing.B, paths []string, opts ...Option) {
+		spec := kit.Must(Infer(b.Context(), paths, opts...))(b)
+		for b.Loop() {
+			r := kit.Must(Open(b.Context(), paths, spec, opts...))(b)
+			for r.Next() {
+				_ = r.RecordBatch()
+			}
+			kit.Check(b, r.Err())
+			r.Release()
+		}
+	})
+}
+
+func BenchmarkInfer(b *testing.B) {
+	benchmarkEachKind(b, func(b *testing.B, paths []string, opts ...Option) {
+		for b.Loop() {
+			kit.Must(Infer(b.Context(), paths, opts...))(b)
+		}
+	})
+}

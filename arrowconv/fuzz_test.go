@@ -1,0 +1,125 @@
+package arrowconv
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
+	"github.com/tfarrow/tfarrow/schema"
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+)
+
+// checkAgainstReference decodes a record between two good ones, both with the
+// shortcuts that look past its end and without them.
+func checkAgainstReference(t *testing.T, spec *schema.Spec, good, record []byte) {
+	columns := kit.Must(spec.Layout())(t)
+	want, wantErr := referenceRow(spec, columns, record)
+	goodRow := kit.Must(referenceRow(spec, columns, good))(t)
+	d := kit.Must(NewDecoder(spec, WithAllocator(kit.Allocator(t))))(t)
+	defer d.Release()
+	var outcomes []string
+	for _, trailer := range []string{"", strings.Repeat("\x0a\x03\x81", 40)} {
+		kit.Check(t, d.Append(good))
+		d.batch.scanner.Buf = slices.Clip(append(slices.Clone(record), trailer...))
+		fault := d.batch.decode([]wire.Cell{wire.Span(0, len(record))})
+		kit.Check(t, d.Append(good))
+		batch := d.Flush()
+		rows := kit.Rows(t, batch)
+		batch.Release()
+		outcomes = append(outcomes, strings.Join(rows, "\n"))
+		switch {
+		case fault != nil:
+			kit.Equal(t, rows, []string{goodRow, goodRow})
+			// Two refusals are ours alone: other formats' records, and the limit summed over steps.
+			if wantErr == nil && !strings.Contains(fault.Error(), "none of the spec's keys") && !strings.Contains(fault.Error(), "2^24") {
+				t.Fatalf("refused a good record %x: %v", record, fault)
+			}
+		case wantErr == nil:
+			kit.Equal(t, rows, []string{goodRow, want, goodRow})
+		case errors.Is(wantErr, errMisfit):
+			t.Fatalf("accepted a record %x that does not fit, as %s", record, rows[1])
+		}
+	}
+	kit.Equal(t, outcomes[:1], outcomes[1:])
+}
+
+func specFor(seed uint16) (generator, *schema.Spec) {
+	g := newGenerator(uint64(seed))
+	return g, g.spec(allFormats[int(seed)%len(allFormats)])
+}
+
+func FuzzDecoder(f *testing.F) {
+	for seed := range uint16(120) {
+		g, spec := specFor(seed)
+		f.Add(seed, g.record(spec))
+	}
+	f.Fuzz(func(t *testing.T, seed uint16, record []byte) {
+		g, spec := specFor(seed)
+		checkAgainstReference(t, spec, g.record(spec), record)
+	})
+}
+
+func TestMutatedRecordsMatchTheReference(t *testing.T) {
+	for seed := range uint16(300) {
+		g, spec := specFor(seed)
+		good := g.record(spec)
+		for range 10 {
+			record := g.record(spec)
+			at := g.IntN(len(record))
+			record[at] = pick(g, record[at]+1, record[at]-1, record[at]^8, 0, 0x80)
+			checkAgainstReference(t, spec, good, record)
+		}
+	}
+}
+
+func TestRandomFilesMatchTheReference(t *testing.T) {
+	for seed := range uint16(120) {
+		g, spec := specFor(seed)
+		columns := kit.Must(spec.Layout())(t)
+		var records [][]byte
+		var want []string
+		var wantBad, gotBad []int64
+		for i := range int64(g.IntN(300)) {
+			record := g.record(spec)
+			if g.IntN(100) == 0 {
+				record, wantBad = append(record, 0x0a, 0x7f), append(wantBad, i)
+			} else {
+				want = append(want, kit.Must(referenceRow(spec, columns, record))(t))
+			}
+			records = append(records, record)
+		}
+		r := kit.Must(NewReader(t.Context(), bytes.NewReader(kit.Framed(records...)), spec,
+			WithAllocator(kit.Allocator(t)), WithWorkers(1+g.IntN(4)), WithBatchSize(pick(g, 1, 7, 100, 1000)),
+			WithBadRecords(func(bad *RecordError) error {
+				gotBad = append(gotBad, bad.Record)
+				return nil
+			})))(t)
+		kit.Equal(t, kit.Must(kit.Drain(t, r))(t), want)
+		if !slices.Equal(gotBad, wantBad) {
+			t.Errorf("seed %d: bad records %v, want %v", seed, gotBad, wantBad)
+		}
+	}
+}
+
+// Whatever inference accepts, its spec must decode.
+func FuzzInference(f *testing.F) {
+	for seed := range uint16(30) {
+		g, spec := specFor(seed)
+		f.Add(g.record(spec), g.record(spec))
+	}
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		paths, files := inMemory(kit.Framed(first, second))
+		spec, err := Infer(t.Context(), paths, files, WithWorkers(1))
+		if err != nil {
+			return
+		}
+		spec.Sampled = true // so that a key without a column is an error
+		rows, err := kit.Drain(t, kit.Must(Open(t.Context(), paths, spec, files, WithWorkers(1), WithAllocator(kit.Allocator(t))))(t))
+		if err != nil && !strings.Contains(err.Error(), "it looks like") && !strings.Contains(err.Error(), "serialized_context needs") || err == nil && len(rows) != 2 {
+			t.Fatalf("%d rows: %v", len(rows), err)
+		}
+	})
+}

@@ -1,0 +1,166 @@
+package pqwrite
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+)
+
+type random struct{ *rand.Rand }
+
+func pick[T any](r random, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+func (r random) field(name string, depth int) arrow.Field {
+	field := arrow.Field{Name: name, Nullable: r.IntN(2) == 0}
+	switch kind := r.IntN(6); {
+	case depth == 0 || kind > 3:
+		field.Type = pick[arrow.DataType](r, arrow.FixedWidthTypes.Boolean, arrow.PrimitiveTypes.Int32, arrow.PrimitiveTypes.Int64,
+			arrow.PrimitiveTypes.Float32, arrow.BinaryTypes.Binary, arrow.BinaryTypes.String)
+	case kind == 0:
+		field.Type = arrow.ListOfField(r.field("item", depth-1))
+	case kind == 1:
+		field.Type = arrow.LargeListOfField(r.field("item", depth-1))
+	case kind == 2:
+		field.Type = arrow.FixedSizeListOfField(r.Int32N(4), r.field("item", depth-1))
+	default:
+		field.Type = arrow.StructOf(r.field("a", depth-1), r.field("b", depth-1))
+	}
+	return field
+}
+
+// array builds a slice of a longer array at every level, with values hidden under its nulls.
+func (r random) array(field arrow.Field, length int) arrow.ArrayData {
+	offset := pick(r, 0, 0, 3, 9)
+	total := offset + length + r.IntN(2)
+	distinct, nullShare := pick(r, 1, 3, 300, 1<<30), pick(r, 0, 0.02, 0.5, 0.98, 1)
+	bitmap := func(set func() bool) *memory.Buffer {
+		bits := make([]byte, (total+7)/8)
+		for i := range total {
+			if set() {
+				bits[i/8] |= 1 << (i % 8)
+			}
+		}
+		return memory.NewBufferBytes(bits)
+	}
+	buffers := []*memory.Buffer{nil}
+	if field.Nullable && nullShare > 0 {
+		buffers[0] = bitmap(func() bool { return r.Float64() >= nullShare })
+	}
+	add := func(data []byte) { buffers = append(buffers, memory.NewBufferBytes(data)) }
+	ends32, ends64, text := []int32{r.Int32N(2)}, []int64{0}, []byte{}
+	var children []arrow.ArrayData
+	switch t := field.Type.(type) {
+	case *arrow.StructType:
+		children = append(children, r.array(t.Field(0), total), r.array(t.Field(1), total))
+	case *arrow.FixedSizeListType:
+		children = append(children, r.array(t.ElemField(), total*int(t.Len())))
+	case arrow.ListLikeType:
+		longest := pick(r, 1, 2, 5)
+		for i := range total {
+			n := r.IntN(longest)
+			if r.IntN(200) == 0 {
+				n = 70
+			}
+			ends32, ends64 = append(ends32, ends32[i]+int32(n)), append(ends64, ends64[i]+int64(n))
+		}
+		if children = append(children, r.array(t.ElemField(), int(ends32[total]))); t.ID() == arrow.LIST {
+			add(arrow.GetBytes(ends32))
+		} else {
+			add(arrow.GetBytes(ends64))
+		}
+	case *arrow.BooleanType:
+		buffers = append(buffers, bitmap(func() bool { return r.IntN(distinct)%2 == 0 }))
+	case arrow.BinaryDataType:
+		ends32[0] = 0
+		for range total {
+			n := r.IntN(distinct)
+			text = append(text, strings.Repeat(fmt.Sprint(n), n%4)+strings.Repeat("é\x00", n%30/27*30)...)
+			ends32 = append(ends32, int32(len(text)))
+		}
+		add(arrow.GetBytes(ends32))
+		add(text)
+	default:
+		factor, wide, narrow := pick(r, 1, -1, math.MaxInt64/7), make([]int64, total), make([]int32, total)
+		for i := range total {
+			wide[i] = int64(r.IntN(distinct) * factor)
+			narrow[i] = int32(wide[i])
+		}
+		if t.ID() == arrow.INT64 {
+			add(arrow.GetBytes(wide))
+		} else {
+			add(arrow.GetBytes(narrow))
+		}
+	}
+	return array.NewData(field.Type, length, buffers, children, array.UnknownNullCount, offset)
+}
+
+func (r random) batch(schema *arrow.Schema, rows int) arrow.RecordBatch {
+	var columns []arrow.Array
+	for _, field := range schema.Fields() {
+		columns = append(columns, array.MakeFromData(r.array(field, rows)))
+	}
+	return array.NewRecordBatch(schema, columns, int64(rows))
+}
+
+func defaults(t testing.TB) Options {
+	return Options{Mem: kit.Allocator(t), Compression: compress.Codecs.Snappy, RowGroupBytes: 32 << 20, Workers: 2, Memory: 256 << 20}
+}
+
+func write(t testing.TB, options Options, batches ...arrow.RecordBatch) []byte {
+	var file bytes.Buffer
+	w := kit.Must(NewWriter(&file, batches[0].Schema(), options))(t)
+	for _, batch := range batches {
+		kit.Check(t, w.Write(batch))
+	}
+	kit.Check(t, w.Close(nil))
+	return file.Bytes()
+}
+
+func roundTrip(t *testing.T, options Options, batches ...arrow.RecordBatch) []byte {
+	t.Helper()
+	var want []string
+	for _, batch := range batches {
+		want = append(want, kit.Rows(t, batch)...)
+	}
+	file := write(t, options, batches...)
+	_, got := kit.Read(t, file)
+	kit.Equal(t, got, want)
+	checkStatistics(t, file)
+	return file
+}
+
+func TestRandomSchemasReadBack(t *testing.T) {
+	for seed := range uint64(500) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			r := random{rand.New(rand.NewPCG(seed, 2))}
+			schema := arrow.NewSchema([]arrow.Field{r.field("x", 4), r.field("y.z", 1)}, nil)
+			var batches, halves []arrow.RecordBatch
+			for range 1 + r.IntN(3) {
+				batch := r.batch(schema, pick(r, 0, 1, 9, 100, 400))
+				cut := r.Int64N(batch.NumRows() + 1)
+				batches, halves = append(batches, batch), append(halves, batch.NewSlice(0, cut), batch.NewSlice(cut, batch.NumRows()))
+			}
+			options := defaults(t)
+			options.RowGroupBytes, options.segmentBytes = pick[int64](r, 300, 5000, 1<<20), pick[int64](r, 8, 100, 0)
+			options.Compression = pick(r, compress.Codecs.Snappy, compress.Codecs.Uncompressed, compress.Codecs.Uncompressed)
+			if options.segmentBytes == 0 {
+				options.Compression = pick(r, compress.Codecs.Snappy, compress.Codecs.Zstd, compress.Codecs.Gzip)
+			}
+			file := roundTrip(t, options, batches...)
+			options.Workers, options.Memory = 7, pick[int64](r, 1, 1<<30)
+			if !bytes.Equal(file, write(t, options, halves...)) {
+				t.Errorf("the bytes depend on the workers, the memory or the batching: %s", schema)
+			}
+		})
+	}
+}

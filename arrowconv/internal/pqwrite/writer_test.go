@@ -1,0 +1,309 @@
+package pqwrite
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+)
+
+func batchOf(a arrow.Array) arrow.RecordBatch {
+	schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: a.DataType(), Nullable: a.NullN() > 0}}, nil)
+	return array.NewRecordBatch(schema, []arrow.Array{a}, int64(a.Len()))
+}
+
+func numbersOf[T int64 | float32](values ...T) arrow.Array {
+	data := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.GetBytes(values))}
+	return array.MakeFromData(array.NewData(arrow.GetDataType[T](), len(values), data, nil, 0, 0))
+}
+
+func stringsOf(dataType arrow.BinaryDataType, values ...string) arrow.Array {
+	b := array.NewBinaryBuilder(memory.DefaultAllocator, dataType)
+	b.AppendStringValues(values, nil)
+	return array.MakeFromData(b.NewArray().Data())
+}
+
+func vectorsOf(size int, values arrow.Array) arrow.Array {
+	dataType := arrow.FixedSizeListOfNonNullable(int32(size), values.DataType())
+	return array.MakeFromData(array.NewData(dataType, values.Len()/size, []*memory.Buffer{nil}, []arrow.ArrayData{values.Data()}, 0, 0))
+}
+
+func generate[T any](n int, at func(i int) T) []T {
+	values := make([]T, n)
+	for i := range values {
+		values[i] = at(i)
+	}
+	return values
+}
+
+func open(t testing.TB, data []byte) *file.Reader {
+	return kit.Must(file.NewParquetReader(bytes.NewReader(data)))(t)
+}
+
+func firstChunk(t testing.TB, data []byte) *metadata.ColumnChunkMetaData {
+	return kit.Must(open(t, data).MetaData().RowGroup(0).ColumnChunk(0))(t)
+}
+
+// pageSizes returns the uncompressed sizes of the first chunk's data pages.
+func pageSizes(t testing.TB, data []byte) (sizes []int) {
+	pages := kit.Must(open(t, data).RowGroup(0).GetColumnPageReader(0))(t)
+	for pages.Next() {
+		if page, ok := pages.Page().(file.DataPage); ok {
+			sizes = append(sizes, int(page.UncompressedSize()))
+		}
+	}
+	kit.Check(t, pages.Err())
+	return sizes
+}
+
+func readChunk[T any](t *testing.T, entries int64, read func(int64, []T, []int16, []int16) (int64, int, error)) []T {
+	values := make([]T, entries)
+	_, n, err := read(entries, values, make([]int16, entries), make([]int16, entries))
+	kit.Check(t, err)
+	return values[:n]
+}
+
+// checkStatistics compares each chunk's statistics with its values.
+func checkStatistics(t *testing.T, data []byte) {
+	r := open(t, data)
+	for g, group := range r.MetaData().RowGroups {
+		for c, chunk := range group.Columns {
+			stats, entries := chunk.MetaData.Statistics, chunk.MetaData.NumValues
+			count, ok := 0, true
+			switch column := kit.Must(r.RowGroup(g).Column(c))(t).(type) {
+			case *file.Int64ColumnChunkReader:
+				count, ok = bounded(readChunk(t, entries, column.ReadBatch), stats.MinValue, stats.MaxValue)
+			case *file.Int32ColumnChunkReader:
+				count, ok = bounded(readChunk(t, entries, column.ReadBatch), stats.MinValue, stats.MaxValue)
+			case *file.Float32ColumnChunkReader:
+				count, ok = bounded(readChunk(t, entries, column.ReadBatch), stats.MinValue, stats.MaxValue)
+			case *file.BooleanColumnChunkReader:
+				values := readChunk(t, entries, column.ReadBatch)
+				count = len(values)
+				ok = count == 0 || (stats.MinValue[0] == 0) == slices.Contains(values, false) && (stats.MaxValue[0] == 1) == slices.Contains(values, true)
+			case *file.ByteArrayColumnChunkReader:
+				values := readChunk(t, entries, column.ReadBatch)
+				if count = len(values); count > 0 && stats.MaxValue != nil {
+					order := func(a, b parquet.ByteArray) int { return bytes.Compare(a, b) }
+					low, high := bytes.Compare(stats.MinValue, slices.MinFunc(values, order)), bytes.Compare(stats.MaxValue, slices.MaxFunc(values, order))
+					ok = low <= 0 && high >= 0 && (low == 0) == *stats.IsMinValueExact && (high == 0) == *stats.IsMaxValueExact
+				}
+			}
+			if !ok || *stats.NullCount != entries-int64(count) {
+				t.Errorf("row group %d, column %d of %d values: wrong statistics %v", g, c, count, stats)
+			}
+		}
+	}
+}
+
+func bounded[T int32 | int64 | float32](values []T, least, most []byte) (count int, ok bool) {
+	if len(values) == 0 || slices.ContainsFunc(values, func(v T) bool { return math.IsNaN(float64(v)) }) {
+		return len(values), least == nil && most == nil
+	}
+	return len(values), least != nil && arrow.GetData[T](least)[0] == slices.Min(values) && arrow.GetData[T](most)[0] == slices.Max(values)
+}
+
+func TestFloatStatistics(t *testing.T) {
+	negativeZero, inf := float32(math.Copysign(0, -1)), float32(math.Inf(1))
+	for _, c := range []struct {
+		values []float32
+		want   string
+	}{
+		{[]float32{0}, "-0 0"}, {[]float32{negativeZero}, "-0 0"}, {[]float32{-2, negativeZero}, "-2 0"}, {[]float32{0, inf}, "-0 +Inf"},
+		{[]float32{-inf, 3}, "-Inf 3"}, {[]float32{1, math.Float32frombits(0x7f800001), 2}, ""}, {[]float32{math.Float32frombits(0xff800001), 1}, ""},
+	} {
+		for _, repeats := range []int{1, 100} { // without and with a dictionary
+			data := roundTrip(t, defaults(t), batchOf(numbersOf(slices.Repeat(c.values, repeats)...)))
+			got := ""
+			if stats := open(t, data).MetaData().RowGroups[0].Columns[0].MetaData.Statistics; stats.MinValue != nil {
+				got = fmt.Sprint(arrow.GetData[float32](stats.MinValue)[0], arrow.GetData[float32](stats.MaxValue)[0])
+			}
+			if got != c.want || firstChunk(t, data).HasDictionaryPage() != (repeats > 1) {
+				t.Errorf("%v times %d: bounds %q, want %q", c.values, repeats, got, c.want)
+			}
+		}
+	}
+}
+
+func FuzzFloatBounds(f *testing.F) {
+	for seed := range uint64(60) {
+		rng := rand.New(rand.NewPCG(seed, 3))
+		shift := float32(seed%3) - 1
+		values := generate(500, func(int) float32 { return rng.Float32() - 0.5 + shift })
+		values[rng.IntN(500)] *= []float32{1, -1, 2, 0, float32(math.NaN())}[seed%5]
+		f.Add(arrow.GetBytes(values))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		data = data[:len(data)&^3]
+		var fast, plain statistics
+		fast.addFloats(data)
+		for at := 0; at < len(data); at += 4 {
+			bits := binary.LittleEndian.Uint32(data[at:])
+			plain.addBounds(int64(floatOrder(int32(bits))), int64(floatOrder(int32(bits))))
+			plain.hasNaN = plain.hasNaN || math.IsNaN(float64(math.Float32frombits(bits)))
+		}
+		if fast.hasNaN != plain.hasNaN || !plain.hasNaN && (fast.least != plain.least || fast.most != plain.most) {
+			t.Errorf("got %+v, want %+v", fast, plain)
+		}
+	})
+}
+
+func TestStringStatistics(t *testing.T) {
+	long := strings.Repeat
+	for _, c := range []struct {
+		dataType    arrow.BinaryDataType
+		values      []string
+		least, most string
+	}{
+		{arrow.BinaryTypes.Binary, []string{"\x80", "", "\x7f"}, "", "\x80"},
+		{arrow.BinaryTypes.Binary, []string{long("a", 64), long("b", 65)}, long("a", 64), long("b", 63) + "c"},
+		{arrow.BinaryTypes.Binary, []string{"a" + long("\xff", 99)}, "a" + long("\xff", 63), "b"},
+		{arrow.BinaryTypes.Binary, []string{"a", long("\xff", 99)}, "", ""},
+		{arrow.BinaryTypes.String, []string{long("語", 30)}, long("語", 21), long("語", 20) + "誟"},
+		{arrow.BinaryTypes.String, []string{"a" + long("\ud7ff\U0010ffff", 20)}, "a" + long("\ud7ff\U0010ffff", 9), "b"},
+	} {
+		stats := open(t, roundTrip(t, defaults(t), batchOf(stringsOf(c.dataType, c.values...)))).MetaData().RowGroups[0].Columns[0].MetaData.Statistics
+		if string(stats.MinValue) != c.least || string(stats.MaxValue) != c.most {
+			t.Errorf("%q: bounds %q and %q", c.values, stats.MinValue, stats.MaxValue)
+		}
+	}
+}
+
+func TestDictionaryChoice(t *testing.T) {
+	const n = 700_000
+	blob := strings.Repeat("x", 5000)
+	for name, c := range map[string]struct {
+		values     arrow.Array
+		dictionary bool
+	}{
+		"labels":       {numbersOf(generate(n, func(i int) int64 { return int64(i / 1000 % 7) })...), true},
+		"wide indices": {numbersOf(generate(n, func(i int) int64 { return int64(i%200_000) * 3 })...), true},
+		"overflowing":  {numbersOf(generate(n, func(i int) int64 { return int64(i % 300_000) })...), false},
+		"long strings": {stringsOf(arrow.BinaryTypes.String, generate(n/10, func(i int) string { return fmt.Sprint("a long prefix ", i%20_000) })...), true},
+		"vectors":      {vectorsOf(7, numbersOf(make([]float32, n)...)), false},
+		"blobs":        {stringsOf(arrow.BinaryTypes.Binary, blob, blob, blob), false},
+	} {
+		data := roundTrip(t, defaults(t), batchOf(c.values))
+		if chunk := firstChunk(t, data); chunk.HasDictionaryPage() != c.dictionary || chunk.Compression() != compress.Codecs.Snappy {
+			t.Errorf("%s: dictionary %t, %s", name, chunk.HasDictionaryPage(), chunk.Compression())
+		}
+		if !bytes.Equal(data, write(t, defaults(t), batchOf(c.values))) {
+			t.Errorf("%s: the bytes differ from run to run", name)
+		}
+	}
+}
+
+func TestPagesAreCutByBytes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	noise := func(n int) []float32 { return generate(n, func(int) float32 { return rng.Float32() }) }
+	for name, c := range map[string]struct {
+		values         arrow.Array
+		pages, largest int
+	}{
+		"blobs of 3 MB": {stringsOf(arrow.BinaryTypes.Binary, generate(4, func(int) string { return string(arrow.GetBytes(noise(750_000))) })...), 4, 3_000_004},
+		"vectors":       {vectorsOf(500, numbersOf(noise(1_500_000)...)), 6, 1_100_000},
+		"rows of 2 MB":  {vectorsOf(500_000, numbersOf(noise(1_000_000)...)), 2, 2_000_100},
+	} {
+		if sizes := pageSizes(t, roundTrip(t, defaults(t), batchOf(c.values))); len(sizes) != c.pages || slices.Max(sizes) > c.largest {
+			t.Errorf("%s: pages of %v", name, sizes)
+		}
+	}
+	if sizes := pageSizes(t, write(t, defaults(t), batchOf(vectorsOf(20e6, numbersOf(make([]float32, 20e6)...))))); slices.Max(sizes) > 32<<20 {
+		t.Errorf("a row of 80 MB: pages of %v", sizes)
+	}
+}
+
+func TestPagesPerChunkAreBounded(t *testing.T) {
+	options := defaults(t)
+	options.segmentBytes = 8
+	for _, values := range []arrow.Array{
+		numbersOf(generate(200_000, func(i int) int64 { return int64(i) })...), vectorsOf(2, numbersOf(make([]float32, 400_000)...)),
+	} {
+		if pages := len(pageSizes(t, roundTrip(t, options, batchOf(values)))); pages < 1000 || pages > math.MaxInt16 {
+			t.Errorf("%s: %d pages", values.DataType(), pages)
+		}
+	}
+}
+
+func TestRowGroupsFollowBytesNotBatches(t *testing.T) {
+	one := batchOf(numbersOf[int64](7))
+	if groups := open(t, roundTrip(t, defaults(t), one, one, one)).NumRowGroups(); groups != 1 {
+		t.Errorf("%d row groups for three small batches", groups)
+	}
+	options := defaults(t)
+	options.RowGroupBytes = 1
+	footer := open(t, write(t, options, batchOf(numbersOf(make([]int64, math.MaxInt16+2)...)))).MetaData()
+	if len(footer.RowGroups) != math.MaxInt16+2 || footer.RowGroups[math.MaxInt16+1].Ordinal != nil {
+		t.Errorf("%d row groups, whose ordinals must not wrap", len(footer.RowGroups))
+	}
+}
+
+func TestListsThatPyarrowCannotReadAreStoredAsLists(t *testing.T) {
+	pair := arrow.FixedSizeListOfNonNullable(2, arrow.PrimitiveTypes.Int64)
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "kept", Type: pair}, {Name: "nullable", Type: pair, Nullable: true},
+		{Name: "empty", Type: arrow.FixedSizeListOfField(0, arrow.Field{Name: "item", Type: arrow.PrimitiveTypes.Int64})},
+		{Name: "inside", Type: arrow.StructOf(arrow.Field{Name: "v", Type: pair}, arrow.Field{Name: "w", Type: pair}), Nullable: true},
+	}, nil)
+	stored, _ := kit.Read(t, roundTrip(t, defaults(t), random{rand.New(rand.NewPCG(1, 1))}.batch(schema, 20)))
+	got := fmt.Sprint(stored.Field(0).Type.ID(), stored.Field(1).Type.ID(), stored.Field(2).Type.ID(), stored.Field(3).Type.(*arrow.StructType).Field(0).Type.ID())
+	if got != "FIXED_SIZE_LIST LIST LIST LIST" {
+		t.Error(got)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for want, fields := range map[string][]arrow.Field{
+		"needs a column": nil,
+		`column "when": cannot write the type date32`: {{Name: "when", Type: arrow.ListOf(arrow.PrimitiveTypes.Date32)}},
+		"cannot write the type map":                   {{Type: arrow.MapOf(arrow.BinaryTypes.String, arrow.BinaryTypes.String)}},
+		"a struct without fields":                     {{Type: arrow.StructOf()}},
+	} {
+		_, err := NewWriter(io.Discard, arrow.NewSchema(fields, nil), defaults(t))
+		kit.Mentions(t, err, want)
+	}
+	schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: arrow.PrimitiveTypes.Int64}}, nil)
+	w := kit.Must(NewWriter(io.Discard, schema, defaults(t)))(t)
+	kit.Check(t, w.Write(array.NewRecordBatch(schema, []arrow.Array{array.MakeArrayOfNull(memory.DefaultAllocator, arrow.PrimitiveTypes.Int64, 3)}, 3)))
+	kit.Mentions(t, w.Close(nil), `column "x": a null in a field that is not nullable`)
+}
+
+func BenchmarkEncode(b *testing.B) {
+	const n = 1 << 20
+	rng := rand.New(rand.NewPCG(1, 1))
+	zipf := func(size float64) int64 { return int64(math.Pow(size, rng.Float64())) }
+	for _, c := range []struct {
+		name   string
+		values arrow.Array
+	}{
+		{"tokens", vectorsOf(128, numbersOf(generate(n, func(int) int64 { return zipf(30000) })...))},
+		{"ids", numbersOf(generate(n, func(int) int64 { return rng.Int64() })...)},
+		{"categories", stringsOf(arrow.BinaryTypes.Binary, generate(n, func(int) string { return fmt.Sprintf("%08x", uint32(zipf(10000)*2654435761)) })...)},
+		{"vectors", vectorsOf(512, numbersOf(generate(n, func(int) float32 { return float32(rng.NormFloat64()) })...))},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			batch, options := batchOf(c.values), Options{Mem: memory.DefaultAllocator, Compression: compress.Codecs.Snappy, RowGroupBytes: 32 << 20, Workers: 1, Memory: 256 << 20}
+			w := kit.Must(NewWriter(io.Discard, batch.Schema(), options))(b)
+			defer w.Abort()
+			b.SetBytes(newView(c.values.Data()).sizeInBits(0, c.values.Len()) / 8)
+			for b.Loop() {
+				kit.Check(b, w.Write(batch))
+			}
+		})
+	}
+}

@@ -1,0 +1,109 @@
+package cmd_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+)
+
+type report struct {
+	Rows, Skipped int
+	Inputs        []struct {
+		Input string
+		Rows  int
+		Skips []struct {
+			Record, Offset, Length int
+			Reason                 string
+		}
+	}
+}
+
+func (f folder) report(name string) (r report) {
+	kit.Check(f, json.Unmarshal(f.read(name), &r))
+	return r
+}
+
+// Every cut and every changed byte is one input of a job that skips, and is also run alone without skipping.
+func TestEveryCutAndEveryDamagedByte(t *testing.T) {
+	const count = 4
+	plain := shard(0, count)
+	for name, file := range map[string][]byte{"plain": plain, "gzip": kit.Gzip(plain)} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFolder(t)
+			for at := range file {
+				f.write(fmt.Sprintf("in/cut-%03d", at), file[:at])
+				for _, flip := range []byte{0x01, 0x80, 0xff} {
+					damaged := bytes.Clone(file)
+					damaged[at] ^= flip
+					f.write(fmt.Sprintf("in/flip%02x-%03d", flip, at), damaged)
+				}
+			}
+			f.write("all.json", []byte(f.pipe(0, plain, "tf2arrow", "--print-spec", "-").stdout))
+			_, intact := kit.Read(t, []byte(f.pipe(0, plain, "tf2arrow", "--spec", "all.json", "-", "-o", "-").stdout))
+			f.run(0, "tf2arrow", "--spec", "all.json", "in", "-o", "out/", "--max-bad-records", "99999", "--report", "report.json")
+
+			for _, input := range f.report("report.json").Inputs {
+				base := input.Input[len("in/"):]
+				rows, data, isCut := f.rows("out/"+base+".arrow"), f.read(input.Input), strings.HasPrefix(base, "cut")
+				kept := slices.DeleteFunc(slices.Clone(intact), func(row string) bool { return !slices.Contains(rows, row) })
+				unseenCut := isCut && bytes.Equal(data, shard(0, len(rows)))
+				switch {
+				case !slices.Equal(rows, kept) || input.Rows != len(rows):
+					t.Errorf("%s: wrong rows %v", base, rows)
+				case len(input.Skips) == 0 && len(rows) < count && !unseenCut:
+					t.Errorf("%s: lost rows without a word", base)
+				case name == "plain" && !isCut && (len(rows) != count-1 || len(input.Skips) != 1):
+					t.Errorf("%s: %d rows and skips %v", base, len(rows), input.Skips)
+				case name == "plain" && isCut && !unseenCut && len(shard(0, len(rows)))+input.Skips[0].Length != len(data):
+					t.Errorf("%s: %d rows and skips %v", base, len(rows), input.Skips)
+				}
+				if isCut || strings.HasPrefix(base, "flip01") {
+					f.run(min(len(input.Skips), 1), "tf2parquet", "--spec", "all.json", input.Input, "-o", "-")
+				}
+			}
+		})
+	}
+}
+
+func TestSkipsAreCountedReportedAndKept(t *testing.T) {
+	eachTool(t, func(f folder, tool, extension string) {
+		misfit, other := kit.Example(kit.Features{"n": kit.Floats(1)}), kit.Example(kit.Features{"n": kit.Ints(1, 2)})
+		damaged := shard(3, 6)
+		damaged[20]++
+		f.write("in/a", slices.Concat(shard(0, 1), kit.Framed(misfit), shard(1, 3)))
+		f.write("in/b", slices.Concat(damaged, kit.Framed(other)))
+		f.write("in/c", shard(6, 7))
+		args := []string{"--spec", "n.json", "in", "--rejects", "rejects", "--report", "report.json", "--max-bad-records"}
+		kit.Mentions(f, f.run(1, tool, append(args, "2", "-o", "out")...).stderr, "--max-bad-records 2")
+		kit.Equal(f, f.names("."), []string{"in/a", "in/b", "in/c", "n.json"})
+
+		for _, output := range []string{"-o one --overwrite", "-o dir/ --overwrite", "-o dir/ --resume"} {
+			r := f.run(0, tool, slices.Concat(args, []string{"3"}, strings.Fields(output))...)
+			kit.Mentions(f, r.stderr, `a: record 1 (offset 52): feature "n": needs int64 values`, "b: record 0 (offset 0)", "b: record 3", "6 rows", "3 bad records skipped")
+			if !bytes.Equal(f.read("rejects"), kit.Framed(misfit, other)) {
+				f.Errorf("%s: wrong rejects %q", output, f.read("rejects"))
+			}
+			kit.Mentions(f, f.report("report.json"), `{6 3 [{`, `a 3 [{1 52 33 feature "n": needs int64 values, found float32}]}`, "b 2 [{0 0 49 the record does not match its checksum} {3 ", "c 1 []}")
+		}
+		kit.Equal(f, f.rows("one"), []string{"0", "1", "2", "4", "5", "6"})
+		kit.Equal(f, f.rows("dir/b"+extension), []string{"4", "5"})
+		f.run(1, tool, append(args, "2", "-o", "dir/", "--resume")...)
+	})
+}
+
+func TestInferenceSkipsWhatConversionSkips(t *testing.T) {
+	f := newFolder(t)
+	data := shard(0, 5)
+	data[len(shard(0, 2))]++
+	r := f.pipe(0, data, "tf2parquet", "-", "-o", "out", "--max-bad-records", "1", "--columns", "n")
+	kit.Equal(t, f.rows("out"), []string{"0", "1", "3", "4"})
+	if strings.Count(r.stderr, "record 2") != 1 {
+		t.Errorf("want the skip reported once: %s", r.stderr)
+	}
+}

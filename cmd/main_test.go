@@ -1,0 +1,147 @@
+// Package cmd_test runs the built commands.
+package cmd_test
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"log"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	_ "github.com/tfarrow/tfarrow/cmd/internal/cli" // so that go test's cache sees the commands change
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+)
+
+var (
+	binDir   string
+	testdata string
+	tools    = map[string]string{"tf2arrow": ".arrow", "tf2parquet": ".parquet"}
+	// launch, where there is one, may take over the process in place of the tests.
+	launch = func() {}
+)
+
+func TestMain(m *testing.M) {
+	launch()
+	var err error
+	if binDir, err = os.MkdirTemp("", "tfarrow-bin"); err != nil {
+		log.Fatal(err)
+	}
+	if testdata, err = filepath.Abs("../testdata"); err != nil {
+		log.Fatal(err)
+	}
+	build := append([]string{"build", "-o", binDir}, strings.Fields(os.Getenv("TFARROW_BUILD_FLAGS"))...)
+	if out, err := exec.Command("go", append(build, "./tf2arrow", "./tf2parquet")...).CombinedOutput(); err != nil {
+		log.Fatalf("%v: %s", err, out)
+	}
+	m.Run()
+	_ = os.RemoveAll(binDir)
+}
+
+// folder is a test's working directory.
+type folder struct {
+	*testing.T
+	dir string
+}
+
+const numberSpec = `{"features": [{"name": "n", "kind": "fixed_len", "dtype": "int64"}]}`
+
+func newFolder(t *testing.T) folder {
+	f := folder{t, t.TempDir()}
+	f.write("n.json", []byte(numberSpec))
+	return f
+}
+
+func eachTool(t *testing.T, test func(f folder, tool, extension string)) {
+	for tool, extension := range tools {
+		t.Run(tool, func(t *testing.T) { test(newFolder(t), tool, extension) })
+	}
+}
+
+func (f folder) path(name string) string { return filepath.Join(f.dir, name) }
+
+func (f folder) write(name string, data []byte) {
+	kit.Check(f, os.MkdirAll(filepath.Dir(f.path(name)), 0o700))
+	kit.Check(f, os.WriteFile(f.path(name), data, 0o600))
+}
+
+func (f folder) read(name string) []byte { return kit.Must(os.ReadFile(f.path(name)))(f) }
+
+func (f folder) rows(name string) []string {
+	_, rows := kit.Read(f, f.read(name))
+	return rows
+}
+
+// contents returns every file below a directory, hidden ones too.
+func (f folder) contents(dir string) map[string]string {
+	files := make(map[string]string)
+	err := fs.WalkDir(os.DirFS(f.path(dir)), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			files[name] = string(f.read(filepath.Join(dir, name)))
+		}
+		return err
+	})
+	if !errors.Is(err, fs.ErrNotExist) {
+		kit.Check(f, err)
+	}
+	return files
+}
+
+func (f folder) names(dir string) []string { return slices.Sorted(maps.Keys(f.contents(dir))) }
+
+func (f folder) command(tool string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(f.Context(), filepath.Join(binDir, tool), args...)
+	cmd.Dir = f.dir
+	return cmd
+}
+
+type result struct {
+	status         int
+	stdout, stderr string
+}
+
+func (f folder) finish(cmd *exec.Cmd) result {
+	f.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+		kit.Check(f, err)
+	}
+	return result{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
+func (f folder) expect(status int, cmd *exec.Cmd) result {
+	f.Helper()
+	r := f.finish(cmd)
+	if r.status != status {
+		f.Fatalf("%v: exit status %d, want %d: %s", cmd.Args[1:], r.status, status, r.stderr)
+	}
+	return r
+}
+
+func (f folder) run(status int, tool string, args ...string) result {
+	f.Helper()
+	return f.expect(status, f.command(tool, args...))
+}
+
+func (f folder) pipe(status int, stdin []byte, tool string, args ...string) result {
+	f.Helper()
+	cmd := f.command(tool, args...)
+	cmd.Stdin = bytes.NewReader(stdin)
+	return f.expect(status, cmd)
+}
+
+func shard(from, to int) []byte { return kit.Framed(kit.Numbered(from, to-from, 8)...) }
+
+func numbers(from, to int) (rows []string) {
+	for n := from; n < to; n++ {
+		rows = append(rows, strconv.Itoa(n))
+	}
+	return rows
+}

@@ -1,0 +1,187 @@
+package cmd_test
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+)
+
+func TestRefusalsSayWhyAndChangeNothing(t *testing.T) {
+	f := newFolder(t)
+	f.write("in", shard(0, 3))
+	f.write("taken", []byte("precious"))
+	f.write("bad.json", []byte("{\n,"))
+	f.write("lfs", []byte("version https://git-lfs.github.com/spec/v1\n"))
+	f.write("empty", nil)
+	f.write("docs/README.md", nil)
+	f.write("set-00000-of-00002", shard(0, 1))
+	f.write("x/a__b", nil)
+	f.write("x/a/b", nil)
+	before := f.contents(".")
+	for _, c := range []struct {
+		status     int
+		args, want string
+	}{
+		{2, "", "no INPUT"},
+		{2, "in", "no OUTPUT"},
+		{2, "in -o out --nope", "unknown flag: --nope"},
+		{2, "in -o out --workers 0", "--workers"},
+		{2, "in -o out --memory lots", "64MiB"},
+		{2, "in -o out --compression lz4", "snappy, zstd, gzip, none"},
+		{2, "in -o out --format csv", `unknown format "csv"`},
+		{2, "in -o out --spec=", "--spec is empty"},
+		{2, "in -o out --spec absent.json", "absent.json"},
+		{2, "in -o out --spec bad.json", "bad.json: invalid spec: line 2"},
+		{2, "in -o out --spec n.json --columns m", `no column "m"`},
+		{2, "in -o out --columns m", `no record has a feature "m"`},
+		{2, "in -o out --utf8 n", `"n" does not hold bytes`},
+		{2, "in -o out/ --limit 1", "--limit"},
+		{2, "in -o out --resume", "directory"},
+		{2, "in -o taken", "--overwrite"},
+		{2, "in -o out --report taken", "--overwrite"},
+		{2, "in -o out --report ./out", "two outputs"},
+		{2, "in -o ./in --overwrite", "an input is never overwritten"},
+		{2, "in -o n.json --spec n.json --overwrite", "an input is never overwritten"},
+		{2, "x -o x/", "both an input and the output"},
+		{2, "x -o out/", "would both be written to a__b.parquet"},
+		{2, "- - -o out", "only once"},
+		{2, "gs://bucket/train -o out", "gcloud storage cat"},
+		{2, "s3://bucket/train -o out", "aws s3 cp"},
+		{1, "absent -o out", "absent: "},
+		{1, "in absent* -o out", "absent*: no input files"},
+		{1, "docs -o out", "docs: no input files"},
+		{1, "set@2 -o out", "a shard is missing: set-00001-of-00002"},
+		{1, "in -o absent/out", "cannot write absent/out"},
+		{1, "empty -o out", "empty: no features to infer a spec from"},
+		{1, "in lfs -o out --max-bad-records 9 --rejects rejects --spec n.json", "lfs: not a TFRecord file: it looks like a Git LFS pointer"},
+	} {
+		r := f.run(c.status, "tf2parquet", strings.Fields(c.args)...)
+		kit.Mentions(t, r.stderr, "tf2parquet: ", c.want)
+		if r.stdout != "" || !maps.Equal(f.contents("."), before) {
+			t.Fatalf("%s: wrote %q and left %v", c.args, r.stdout, f.names("."))
+		}
+	}
+}
+
+func TestHelpAndVersion(t *testing.T) {
+	eachTool(t, func(f folder, tool, extension string) {
+		kit.Mentions(f, f.run(0, tool, "--help").stdout, "Examples:", tool+" data/train* -o train"+extension, "--max-bad-records N")
+		kit.Mentions(f, f.run(0, tool, "--version").stdout, tool+" ", "go1.")
+	})
+}
+
+func TestKindsOfInput(t *testing.T) {
+	f := newFolder(t)
+	f.write("s-00000-of-00002.gz", kit.Gzip(shard(0, 2)))
+	f.write("s-00001-of-00002.gz", shard(2, 4))
+	f.write("g/1", shard(4, 5))
+	f.write("g/2", shard(5, 6))
+	f.write("d/a/x", shard(7, 8))
+	f.write("d/b[1]", shard(8, 9))
+	for _, companion := range []string{"g/.hidden", "d/_SUCCESS", "d/.x.crc", "d/_tmp/x", "d/info.JSON", "d/a/x.idx"} {
+		f.write(companion, []byte("no TFRecord"))
+	}
+	args := []string{"--spec", "n.json", "s@2.gz", "g/*", "-", "d", "d/b[1]", "-o", "d/out", "--overwrite"}
+	for range 2 { // the second run must not read the first one's output
+		r := f.pipe(0, shard(6, 7), "tf2arrow", args...)
+		kit.Equal(t, f.rows("d/out"), append(numbers(0, 9), "8"))
+		kit.Mentions(t, r.stderr, "given more than once", "tf2arrow: 10 rows from 8 inputs")
+	}
+	f.write("d/notes", []byte("these are notes, not a shard"))
+	kit.Mentions(t, f.run(1, "tf2arrow", "d", "-o", "out").stderr, "notes: record 0", "not a TFRecord file")
+}
+
+func TestFlagsThatShapeTheOutput(t *testing.T) {
+	eachTool(t, func(f folder, tool, _ string) {
+		r := f.pipe(0, shard(5, 9), tool, "-", "-o", "-", "--quiet", "--limit", "2", "--columns", "text,n", "--bytes", "text",
+			"--source-columns", "--stdin-name", "part 7", "--compression", "zstd")
+		schema, rows := kit.Read(f, []byte(r.stdout))
+		kit.Equal(f, rows, []string{`"ffffffff" 5 "part 7" 0`, `"ggggggg" 6 "part 7" 1`})
+		kit.Equal(f, columnTypes(schema), []string{"text binary", "n int64", "_file utf8", "_record int64"})
+		if r.stderr != "" {
+			f.Errorf("--quiet printed %s", r.stderr)
+		}
+	})
+}
+
+func TestBytesDoNotDependOnWorkersOrMemory(t *testing.T) {
+	eachTool(t, func(f folder, tool, _ string) {
+		for i := range 3 {
+			f.write(fmt.Sprint("in/", i), kit.Gzip(kit.Framed(kit.Numbered(i*20_000, 20_000, 300)...)))
+		}
+		args := []string{"in", "--overwrite", "-o", "out"}
+		if tool == "tf2parquet" {
+			args = append(args, "--row-group-size", "3MB")
+		}
+		f.run(0, tool, append(args, "--workers", "1")...)
+		want := f.read("out")
+		for _, flags := range []string{"--workers 8", "--workers 3 --memory 1", "--memory 20MiB"} {
+			if f.run(0, tool, append(args, strings.Fields(flags)...)...); !bytes.Equal(f.read("out"), want) {
+				f.Errorf("%s changes the output", flags)
+			}
+		}
+	})
+}
+
+func TestAPipeIsInferredFromASample(t *testing.T) {
+	f := newFolder(t)
+	f.pipe(0, kit.Gzip(shard(0, 30_000)), "tf2arrow", "-", "-o", "out", "--columns", "n")
+	kit.Equal(t, f.rows("out"), numbers(0, 30_000))
+
+	late := append(shard(0, 10_000), kit.Framed(kit.Example(kit.Features{"late": kit.Ints(1)}))...)
+	kit.Mentions(t, f.pipe(1, late, "tf2arrow", "-", "-o", "out2").stderr, "stdin: record 10000", `"late" was not in the sample`)
+	f.pipe(0, late, "tf2arrow", "-", "-o", "out2", "--infer-records", "10001")
+	f.write("late", late)
+	kit.Mentions(t, f.run(1, "tf2arrow", "late", "-o", "out3", "--infer-records", "5").stderr, "record 10000", "infer from more records")
+}
+
+func TestUTF8Auto(t *testing.T) {
+	f := newFolder(t)
+	f.write("in", kit.Framed(kit.Sequence(kit.Features{"a": kit.Strings("text"), "b": kit.Strings("text"), "c": kit.Strings("\x00")}, kit.Lists{"a": {kit.Strings("\xff")}})))
+	f.write("s.py", []byte("v = VarLenFeature(tf.string)\ncontext_features = dict(a=v, b=v, c=v, never=v)\nsequence_features = dict(a=v)"))
+	r := f.run(0, "tf2arrow", "in", "-o", "out", "--spec", "s.py", "--utf8", "auto", "--bytes", "b", "--quiet")
+	schema, _ := kit.Read(t, f.read("out"))
+	kit.Equal(t, columnTypes(schema), []string{"a list<utf8>", "b list<binary>", "c list<binary>", "never list<binary>", "feature_lists/a list<list<binary>>"})
+	kit.Mentions(t, r.stderr, `warning: the key "never" of features occurs in no record`)
+}
+
+func TestInspect(t *testing.T) {
+	f := newFolder(t)
+	f.write("in", kit.Gzip(kit.Framed(
+		kit.Sequence(kit.Features{"id": kit.Ints(1, 2, 3, 4), "evil\x1b[2J\u009b": kit.Strings("\x1b]0;title\a"), "none": nil}, kit.Lists{"words": {kit.Strings("héllo")}}),
+		kit.Sequence(kit.Features{"id": kit.Floats(0.5)}, nil))))
+	kit.Equal(t, strings.Split(f.run(0, "tf2arrow", "--inspect", "in").stdout, "\n"), strings.Split(`format:       sequence_example
+compression:  gzip
+records:      2
+
+FEATURE            TYPE               PRESENT  VALUES  SAMPLE
+evil\x1b[2J\u009b  bytes              50.0%    1       "\x1b]0;titl"...
+id                 int64 and float32  100%     1 to 4  1, 2, 3, ...
+none               no kind            0%       0       
+
+FEATURE LIST  TYPE  PRESENT  PER STEP  SAMPLE
+words         utf8  50.0%    1         "héllo"
+`, "\n"))
+	r := f.run(0, "tf2arrow", "--print-spec", "in", "--limit", "1")
+	kit.Mentions(t, r.stdout, "\n"+`    {"name": "evil\u001b[2J\u009b", "kind": "fixed_len", "dtype": "bytes"},`+"\n")
+	kit.Mentions(t, r.stderr, `"none" never has a value`)
+	kit.Mentions(t, f.run(1, "tf2arrow", "--inspect", "a\x1b[2J").stderr, `a\x1b[2J`)
+}
+
+func TestSurveysOfShardsMerge(t *testing.T) {
+	f := newFolder(t)
+	f.write("in/0", kit.Framed(kit.Example(kit.Features{"a": nil, "v": kit.Ints(1, 2)})))
+	f.write("in/1", nil)
+	f.write("in/2", kit.Framed(kit.Example(kit.Features{"a": kit.Floats(1), "v": kit.Ints(3, 4)})))
+	var surveys []byte
+	for _, name := range f.names("in") {
+		surveys = append(surveys, f.pipe(0, f.read("in/"+name), "tf2arrow", "--print-survey", "-").stdout...)
+	}
+	merged := f.pipe(0, surveys, "tf2arrow", "--from-surveys", "-", "--print-spec").stdout
+	kit.Equal(t, []string{merged}, []string{f.run(0, "tf2arrow", "in", "--print-spec").stdout})
+	kit.Mentions(t, merged, `"float32", "nullable": true`, `"shape": [2]`)
+}
