@@ -14,7 +14,7 @@ import (
 
 const (
 	blockBytes = 2 << 20
-	tileBytes  = 128 << 10
+	tileBytes  = 64 << 10
 )
 
 // feed is a pipeline with the policy for bad records, for reading and for inference.

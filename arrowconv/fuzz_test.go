@@ -3,6 +3,7 @@ package arrowconv
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,7 @@ func checkAgainstReference(t *testing.T, spec *schema.Spec, good, record []byte)
 	var outcomes []string
 	for _, trailer := range []string{"", strings.Repeat("\x0a\x03\x81", 40)} {
 		kit.Check(t, d.Append(good))
+		kit.Check(t, d.Append(good)) // by now the order of its keys is predicted
 		d.batch.scanner.Buf = slices.Clip(append(slices.Clone(record), trailer...))
 		fault := d.batch.decode([]wire.Cell{wire.Span(0, len(record))})
 		kit.Check(t, d.Append(good))
@@ -32,15 +34,15 @@ func checkAgainstReference(t *testing.T, spec *schema.Spec, good, record []byte)
 		outcomes = append(outcomes, strings.Join(rows, "\n"))
 		switch {
 		case fault != nil:
-			kit.Equal(t, rows, []string{goodRow, goodRow})
+			kit.Equal(t, rows, []string{goodRow, goodRow, goodRow})
 			// Two refusals are ours alone: other formats' records, and the limit summed over steps.
 			if wantErr == nil && !strings.Contains(fault.Error(), "none of the spec's keys") && !strings.Contains(fault.Error(), "2^24") {
 				t.Fatalf("refused a good record %x: %v", record, fault)
 			}
 		case wantErr == nil:
-			kit.Equal(t, rows, []string{goodRow, want, goodRow})
+			kit.Equal(t, rows, []string{goodRow, goodRow, want, goodRow})
 		case errors.Is(wantErr, errMisfit):
-			t.Fatalf("accepted a record %x that does not fit, as %s", record, rows[1])
+			t.Fatalf("accepted a record %x that does not fit, as %s", record, rows[2])
 		}
 	}
 	kit.Equal(t, outcomes[:1], outcomes[1:])
@@ -54,6 +56,7 @@ func specFor(seed uint16) (generator, *schema.Spec) {
 func FuzzDecoder(f *testing.F) {
 	for seed := range uint16(120) {
 		g, spec := specFor(seed)
+		f.Add(seed, g.record(spec)) // the same as its good neighbours
 		f.Add(seed, g.record(spec))
 	}
 	f.Fuzz(func(t *testing.T, seed uint16, record []byte) {
@@ -67,7 +70,7 @@ func TestMutatedRecordsMatchTheReference(t *testing.T) {
 		g, spec := specFor(seed)
 		good := g.record(spec)
 		for range 10 {
-			record := g.record(spec)
+			record := pick(g, g.record(spec), slices.Clone(good))
 			at := g.IntN(len(record))
 			record[at] = pick(g, record[at]+1, record[at]-1, record[at]^8, 0, 0x80)
 			checkAgainstReference(t, spec, good, record)
@@ -121,5 +124,26 @@ func FuzzInference(f *testing.F) {
 		if err != nil && !strings.Contains(err.Error(), "it looks like") && !strings.Contains(err.Error(), "serialized_context needs") || err == nil && len(rows) != 2 {
 			t.Fatalf("%d rows: %v", len(rows), err)
 		}
+	})
+}
+
+// Inference counts runs of scalars in tight loops. One record per input keeps it to the general path.
+func FuzzSurveyRuns(f *testing.F) {
+	for _, feature := range [][]byte{kit.Ints(7), kit.Ints(-1), kit.Floats(1), kit.Strings("abc"), kit.Strings("a\x7f"), kit.Strings("longer than a wörd"), kit.Strings("0123456789\x00"), nil} {
+		f.Add(kit.Strings("a"), feature)
+		f.Add(feature, feature)
+	}
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		var files [][]byte
+		for _, feature := range [][]byte{first, nil, second, first} {
+			files = append(files, kit.Framed(kit.Example(kit.Features{"a": feature, "z": kit.Ints(1, 2, 3, 4, 5, 6, 7, 8, 9)})))
+		}
+		var outcomes []string
+		for _, inputs := range [][][]byte{files, {slices.Concat(files...)}} {
+			paths, opener := inMemory(inputs...)
+			features := kit.Must(Scan(t.Context(), paths, opener, WithBadRecords(func(*RecordError) error { return nil })))(t).Features()
+			outcomes = append(outcomes, fmt.Sprint(features))
+		}
+		kit.Equal(t, outcomes[:1], outcomes[1:])
 	})
 }

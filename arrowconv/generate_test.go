@@ -21,12 +21,13 @@ var allFormats = []schema.Format{
 // generator makes random specs, and records that mostly fit them, in every encoding that protobuf allows.
 type generator struct {
 	*rand.Rand
-	oddity int // one choice in this many is an unusual encoding
+	oddity   int // one choice in this many is an unusual encoding
+	shuffles bool
 }
 
 func newGenerator(seed uint64) generator {
 	g := generator{Rand: rand.New(rand.NewPCG(seed, 1))}
-	g.oddity = pick(g, 8, 100, 1<<30)
+	g.oddity, g.shuffles = pick(g, 8, 100, 1<<30), g.IntN(2) == 0
 	return g
 }
 
@@ -52,7 +53,7 @@ func (g generator) spec(format schema.Format) *schema.Spec {
 func (g generator) features(prefix string, kinds []schema.Kind) (features []schema.Feature) {
 	for i := range 1 + g.IntN(7) {
 		f := schema.Feature{
-			Name: fmt.Sprint(prefix, strings.Repeat("_", pick(g, 0, 0, 6, 7, 15, 29, 30, 31, 130)), i), Kind: pick(g, kinds...),
+			Name: fmt.Sprint(prefix, strings.Repeat("_", pick(g, 0, 0, 0, 6, 7, 15, 25, 26, 30, 31, 130)), i), Kind: pick(g, kinds...),
 			DType: pick(g, schema.Int64, schema.Float32, schema.Bytes, schema.UTF8),
 		}
 		switch f.Kind {
@@ -212,10 +213,11 @@ func (g generator) cells(f schema.Feature, oneBlock bool) map[string][][]byte {
 	return cells
 }
 
-// entries returns a map's entries in a random order.
 func (g generator) entries(values map[string][][]byte) (entries [][]byte) {
 	keys := slices.Sorted(maps.Keys(values))
-	g.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+	if g.shuffles {
+		g.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+	}
 	for _, key := range keys {
 		parts := [][]byte{g.field(1, []byte(key)), g.merging(2, values[key])}
 		if g.odd() {

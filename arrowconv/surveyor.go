@@ -182,8 +182,7 @@ func (s *surveyor) commit(survey *Survey, positionOf func(row int) position) {
 		}
 	}
 	for _, at := range s.touched {
-		name := s.name(at)
-		s.pending[at.section][at.key].commit(survey.tally(name.section, name.key), s.scanner, positionOf)
+		s.pending[at.section][at.key].commit(survey, s.name(at), s.scanner, positionOf)
 	}
 }
 

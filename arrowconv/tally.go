@@ -21,47 +21,76 @@ type pendingTally struct {
 	// firstRecord is, by kind, one more than the first row of the tile that has it.
 	firstRecord [len(dtypeOfKind)]int
 	sample      wire.Cell
-	// knownBinary outlasts the tile, to spare the check for text.
-	knownBinary bool
+	lastingTally
 }
 
-func (t *pendingTally) reset() { *t = pendingTally{knownBinary: t.knownBinary} }
+// lastingTally outlasts the tile, to spare the check for text and the maps of a survey.
+type lastingTally struct {
+	knownBinary bool
+	survey      *Survey
+	target      *tally // in survey
+	targetHas   [len(dtypeOfKind)]bool
+}
+
+func (t *pendingTally) reset() { *t = pendingTally{lastingTally: t.lastingTally} }
 
 // count adds cells. An error comes with its cell.
 func (t *pendingTally) count(s *wire.Scanner, cells []wire.Cell, recordOf func(cell int) int) (int, error) {
-	for i, cell := range cells {
-		if cell.Len == 0 {
+	for i := 0; i < len(cells); i++ {
+		if cells[i].Len == 0 {
 			continue
 		}
-		kind, encoded, err := s.Values(cell)
-		n := 0
-		switch {
-		case err != nil:
-		case kind == wire.NoKind:
-			continue
-		case kind == wire.Float:
-			n = len(encoded) / wire.FloatSize
-		case kind == wire.Int64:
-			n, err = wire.CountVarints(encoded)
-		default:
-			n, err = t.countStrings(encoded)
-		}
+		kind, n, err := t.countOne(s, cells[i])
 		if err != nil {
 			return i, err
+		} else if kind == wire.NoKind {
+			continue
 		}
 		if t.firstRecord[kind] == 0 {
 			t.firstRecord[kind] = recordOf(i) + 1
 		}
 		if t.Most == 0 {
-			t.sample = cell
+			t.sample = cells[i]
 		}
 		if t.Present == 0 || n < t.Least {
 			t.Least = n
 		}
 		t.Most = max(t.Most, n)
 		t.Present++
+		if t.Most == 1 && n == 1 {
+			i += t.countScalars(s, kind, cells[i+1:])
+		}
 	}
 	return 0, nil
+}
+
+func (t *pendingTally) countOne(s *wire.Scanner, cell wire.Cell) (kind wire.Kind, n int, err error) {
+	kind, encoded, err := s.Values(cell)
+	switch {
+	case err != nil || kind == wire.NoKind:
+	case kind == wire.Float:
+		n = len(encoded) / wire.FloatSize
+	case kind == wire.Int64:
+		n, err = wire.CountVarints(encoded)
+	default:
+		n, err = t.countStrings(encoded)
+	}
+	return kind, n, err
+}
+
+// countScalars takes the leading cells that are empty or, like the one before, hold one value of the kind.
+func (t *pendingTally) countScalars(s *wire.Scanner, kind wire.Kind, cells []wire.Cell) int {
+	var taken, present int
+	switch kind {
+	case wire.Int64:
+		taken, present = s.CountInt64Run(cells)
+	case wire.Float:
+		taken, present = s.CountFloatRun(cells)
+	default:
+		taken, present = s.CountBytesRun(cells, !t.Binary && !t.knownBinary)
+	}
+	t.Present += int64(present)
+	return taken
 }
 
 func (t *pendingTally) countStrings(list []byte) (n int, err error) {
@@ -77,30 +106,26 @@ func (t *pendingTally) countStrings(list []byte) (n int, err error) {
 
 // isText reports whether value is UTF-8 with no control character but tab, CR and LF.
 func isText(value []byte) bool {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	for len(value) > 0 {
-		if len(value) >= 8 {
-			// No byte is below a space, or above a tilde.
-			if w := binary.LittleEndian.Uint64(value); ((w-' '*ones)|(w+ones)|w)&highBits == 0 {
-				value = value[8:]
-				continue
-			}
-		}
+	for value = wire.TrimPlainText(value); len(value) > 0; {
 		r, size := utf8.DecodeRune(value)
 		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) && r != '\t' && r != '\r' && r != '\n' {
 			return false
 		}
-		value = value[size:]
+		value = wire.TrimPlainText(value[size:])
 	}
 	return true
 }
 
-func (t *pendingTally) commit(to *tally, s *wire.Scanner, positionOf func(row int) position) {
+func (t *pendingTally) commit(survey *Survey, name sectionKey, s *wire.Scanner, positionOf func(row int) position) {
+	if t.survey != survey {
+		t.lastingTally = lastingTally{knownBinary: t.knownBinary, survey: survey, target: survey.tally(name.section, name.key)}
+	}
+	to := t.target
 	to.add(t.sums)
 	t.knownBinary = t.knownBinary || t.Binary
 	for kind, row := range t.firstRecord {
-		if row > 0 {
-			to.Kinds = noteFirst(to.Kinds, dtypeOfKind[kind], positionOf(row-1))
+		if row > 0 && !t.targetHas[kind] {
+			to.Kinds, t.targetHas[kind] = noteFirst(to.Kinds, dtypeOfKind[kind], positionOf(row-1)), true
 		}
 	}
 	if to.Sample == "" && t.Most > 0 {

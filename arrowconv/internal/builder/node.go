@@ -64,11 +64,22 @@ func (n *Node) AddRows(count int) (first int) {
 }
 
 // Clear makes a row null, or false in a boolean node. It needs its values or offset all the same.
-func (n *Node) Clear(row int) {
-	for row/8 >= len(n.cleared) {
-		n.cleared = append(n.cleared, 0)
+func (n *Node) Clear(row int) { n.ClearBits(row, 1) }
+
+// MaxClearBits is how many rows ClearBits takes at once.
+const MaxClearBits = 56
+
+// ClearBits clears the rows from row on whose bits are set.
+func (n *Node) ClearBits(row int, rows uint64) {
+	if rows == 0 {
+		return
 	}
-	n.cleared[row/8] |= 1 << (row % 8)
+	at := row / 8
+	if missing := at + 8 - len(n.cleared); missing > 0 {
+		n.cleared = append(n.cleared, make([]byte, missing+64)...)
+	}
+	word := n.cleared[at : at+8]
+	binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)|rows<<(row&7))
 }
 
 // EndRow adds a list of count children, or a string of count bytes. A fixed-size list needs no call.
@@ -87,6 +98,25 @@ func (n *Node) EndRow(count int) {
 		}
 	}
 	n.offsets.used += n.offsetWidth
+}
+
+// EndNulls adds count null lists, the first of them at row.
+func (n *Node) EndNulls(row, count int) {
+	for done := 0; done < count; done += MaxClearBits {
+		n.ClearBits(row+done, 1<<min(count-done, MaxClearBits)-1)
+	}
+	if spare := n.spareOffsets(count); n.offsetWidth == 8 {
+		fill(arrow.GetData[int64](spare)[:count], n.end)
+	} else {
+		fill(arrow.GetData[int32](spare)[:count], int32(n.end))
+	}
+	n.offsets.used += count * n.offsetWidth
+}
+
+func fill[T any](values []T, value T) {
+	for i := range values {
+		values[i] = value
+	}
 }
 
 // End returns the offset at which the next list or string starts.

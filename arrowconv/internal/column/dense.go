@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -57,10 +58,8 @@ func (d *dense) Append(keys [][]wire.Cell) (int, error) {
 	first := d.node.AddRows(len(cells))
 	for row := 0; row < len(cells); row++ {
 		end := row + d.appendRun(cells[row:])
-		for ; d.nullable && row < end; row++ {
-			if cells[row].Len == 0 {
-				d.node.Clear(first + row)
-			}
+		if d.nullable {
+			d.clearEmpty(cells[row:end], first+row)
 		}
 		if row = end; row < len(cells) {
 			if err := d.appendOne(cells[row], first+row); err != nil {
@@ -69,6 +68,18 @@ func (d *dense) Append(keys [][]wire.Cell) (int, error) {
 		}
 	}
 	return 0, nil
+}
+
+// clearEmpty makes the rows of empty cells null, without a branch that nulls at random would mispredict.
+func (d *dense) clearEmpty(cells []wire.Cell, row int) {
+	for part := range slices.Chunk(cells, builder.MaxClearBits) {
+		var empty uint64
+		for _, cell := range slices.Backward(part) {
+			empty += empty + (uint64(cell.Len)-1)>>63
+		}
+		d.node.ClearBits(row, empty)
+		row += len(part)
+	}
 }
 
 func (d *dense) appendOne(cell wire.Cell, row int) error {

@@ -27,9 +27,9 @@ func (l *list) Append(keys [][]wire.Cell) (int, error) {
 	cells := keys[0]
 	first := l.node.AddRows(len(cells))
 	for row := 0; row < len(cells); row++ {
-		if cells[row].Len == 0 {
-			l.node.Clear(first + row)
-			l.node.EndRow(0)
+		if n := countEmpty(cells[row:]); n > 0 {
+			l.node.EndNulls(first+row, n)
+			row += n - 1
 			continue
 		}
 		if n := l.appendRun(cells[row:]); n > 0 {
@@ -54,9 +54,18 @@ func (l *list) Append(keys [][]wire.Cell) (int, error) {
 	return 0, nil
 }
 
+func countEmpty(cells []wire.Cell) int {
+	for i, cell := range cells {
+		if cell.Len != 0 {
+			return i
+		}
+	}
+	return len(cells)
+}
+
 // appendRun takes the leading cells that a tight loop can, and returns how many.
 func (l *list) appendRun(cells []wire.Cell) int {
-	if l.kind != wire.Int64 || l.block != 1 {
+	if l.kind != wire.Int64 || l.block != 1 || len(cells) < 2 || cells[1].Len == 0 {
 		return 0
 	}
 	l.env.ints = slices.Grow(l.env.ints[:0], len(cells))

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
 )
 
 const (
@@ -23,161 +25,199 @@ const (
 // keyed by their bits, which keeps -0 and every NaN as they are.
 type dictionary struct {
 	page    []byte // the distinct values, plain-encoded
-	count   int
 	indices []uint32
 
-	maxBytes int
-	starts   []uint32 // of each string in page
-	slots    []slot
-	spare    []slot
-	hashed   int
-	shift    uint
-	small    []uint32 // one more than the index
-	factor   uint64
-	seed     maphash.Seed
+	// entries[0] matches nothing, so 0 can mean free in slots and small.
+	entries      []entry
+	slots, small []uint32
+	maxBytes     int
+	factor       uint64
+	seed         maphash.Seed
 }
 
-// A slot's key is a number, a string of up to a word, or the hash of a longer one.
-type slot struct {
-	key    uint64
-	length uint32
-	number uint32 // one more than the index; 0 if the slot is free
+// An entry's key is a number, a string of up to a word, or the hash of a longer one.
+type entry struct {
+	key           uint64
+	start, length uint32 // of a string in the page
 }
 
 // build reports whether a dictionary makes the values smaller than plainBytes.
 // It decides before any page is written, so a chunk never has to fall back.
 func (d *dictionary) build(s *shredder, plainBytes int) bool {
-	d.reset(min(maxDictionaryBytes, plainBytes*3/4))
+	d.reset(min(maxDictionaryBytes, plainBytes*3/4), s.values)
 	d.indices = slices.Grow(d.indices[:0], s.values)[:s.values]
 	out, fits := d.indices, true
 	for i := 0; i < len(s.runs) && fits; i++ {
 		r := s.runs[i]
-		switch s.leaf.width {
-		case 8:
-			fits = addNumbers(d, out, arrow.GetData[uint64](r.array.data)[r.from:r.to], 8)
-		case 4:
-			fits = addNumbers(d, out, arrow.GetData[uint32](r.array.data)[r.from:r.to], 4)
-		default:
+		switch s.leaf.physical {
+		case parquet.Types.Int64:
+			fits = d.addInts(out, arrow.GetData[uint64](s.leaf.bytesOf(r)))
+		case parquet.Types.ByteArray:
 			fits = d.addStrings(out, r.array.data, r.array.ends32[r.from:r.to+1])
+		default:
+			fits = addNumbers(d, out, arrow.GetData[uint32](s.leaf.bytesOf(r)), 4)
 		}
 		out = out[r.to-r.from:]
 	}
-	d.clearSmall(s.leaf.width)
 	return fits && len(d.page)+s.values*d.indexWidth()/8 < plainBytes*7/8
 }
 
-func (d *dictionary) indexWidth() int { return max(1, bits.Len(uint(d.count-1))) }
+func (d *dictionary) count() int { return len(d.entries) - 1 }
 
-func (d *dictionary) reset(maxBytes int) {
+func (d *dictionary) indexWidth() int { return max(1, bits.Len(uint(d.count()-1))) }
+
+func (d *dictionary) bytesOf(e entry) []byte { return d.page[e.start:][:e.length] }
+
+func (d *dictionary) reset(maxBytes, values int) {
 	if d.small == nil {
 		d.small, d.factor, d.seed = make([]uint32, smallInts), rand.Uint64()|1, maphash.MakeSeed()
 	}
-	d.page, d.starts, d.count, d.maxBytes, d.hashed = d.page[:0], d.starts[:0], 0, maxBytes, 0
-	d.slots = d.slots[:0]
-	d.resize(256)
-}
-
-func (d *dictionary) clearSmall(width int) {
-	for at := 0; width > 0 && at < len(d.page); at += width {
-		if low := binary.LittleEndian.Uint32(d.page[at:]); low < smallInts {
-			d.small[low] = 0
+	for _, e := range d.entries {
+		if e.key < smallInts {
+			d.small[e.key] = 0
 		}
 	}
+	d.page, d.entries, d.maxBytes = d.page[:0], append(d.entries[:0], entry{length: math.MaxUint32}), maxBytes
+	d.rehash(min(4<<bits.Len(uint(values)), 1<<13))
 }
 
-func (d *dictionary) resize(size int) {
-	old := d.slots
-	d.slots, d.spare = slices.Grow(d.spare[:0], size)[:size], old
+func (d *dictionary) rehash(size int) {
+	d.slots = slices.Grow(d.slots[:0], size)[:size]
 	clear(d.slots)
-	d.shift = uint(64 - bits.TrailingZeros(uint(size)))
-	for _, s := range old {
-		if s.number != 0 {
-			at := d.home(s.key)
-			for d.slots[at].number != 0 {
-				at = (at + 1) & (size - 1)
-			}
-			d.slots[at] = s
+	for number := 1; number < len(d.entries); number++ {
+		at := d.home(d.entries[number].key)
+		for d.slots[at] != 0 {
+			at = (at + 1) & (size - 1)
+		}
+		d.slots[at] = uint32(number)
+	}
+}
+
+func hash(key, factor uint64) int {
+	high, low := bits.Mul64(key, factor)
+	return int(high ^ low ^ low>>32)
+}
+
+func (d *dictionary) home(key uint64) int { return hash(key, d.factor) & (len(d.slots) - 1) }
+
+// add returns the index of a value, which is a string if the width is 0, and whether it fits.
+func (d *dictionary) add(key uint64, text []byte, width int) (index uint32, fits bool) {
+	at := d.home(key)
+	for ; d.slots[at] != 0; at = (at + 1) & (len(d.slots) - 1) {
+		if e := d.entries[d.slots[at]]; e.key == key && int(e.length) == len(text) && (len(text) <= wordSize || bytes.Equal(d.bytesOf(e), text)) {
+			return d.slots[at] - 1, true
 		}
 	}
-}
-
-func (d *dictionary) home(key uint64) int {
-	high, low := bits.Mul64(key, d.factor)
-	return int((high ^ low) * 0x9e3779b97f4a7c15 >> (d.shift & 63))
-}
-
-// claim fills a free slot with the value just appended to the page, and returns its number.
-func (d *dictionary) claim(at int, key uint64, length int) uint32 {
-	d.count++
-	d.slots[at] = slot{key, uint32(length), uint32(d.count)}
-	// Small tables are kept sparser: there a probe costs more than a cache miss.
-	if d.hashed++; d.hashed*2 > len(d.slots) || d.hashed*8 > len(d.slots) && len(d.slots) < 1<<14 {
-		d.resize(4 * len(d.slots))
+	if len(d.page)+max(width, lengthSize+len(text)) > d.maxBytes {
+		return 0, false
 	}
-	return uint32(d.count)
+	d.slots[at] = uint32(len(d.entries))
+	d.entries = append(d.entries, entry{key, uint32(len(d.page) + lengthSize), uint32(len(text))})
+	if width > 0 {
+		d.page = binary.LittleEndian.AppendUint64(d.page, key)[:len(d.page)+width]
+	} else {
+		d.page = append(binary.LittleEndian.AppendUint32(d.page, uint32(len(text))), text...)
+	}
+	if 4*len(d.entries) > len(d.slots) {
+		d.rehash(4 * len(d.slots))
+	}
+	return uint32(d.count() - 1), true
 }
 
-func addNumbers[T uint32 | uint64](d *dictionary, out []uint32, values []T, width int) bool {
-	small := (*[smallInts]uint32)(d.small)
+// The lookUp functions take values for as long as they are known, and return
+// how many. They are not inlined, so that their loops keep to registers.
+
+//go:noinline
+func lookUpNumbers[T uint32 | uint64](d *dictionary, out []uint32, values []T) int {
+	slots, entries, factor := d.slots, d.entries, d.factor
 	out = out[:len(values)]
 	for i, value := range values {
-		var number uint32
-		at, key := -1, uint64(value)
-		if key < smallInts {
-			number = small[key]
-		} else {
-			for at = d.home(key); d.slots[at].key != key && d.slots[at].number != 0; {
-				at = (at + 1) & (len(d.slots) - 1)
-			}
-			number = d.slots[at].number
-		}
-		if number == 0 {
-			if len(d.page)+width > d.maxBytes {
-				return false
-			}
-			d.page = binary.LittleEndian.AppendUint64(d.page, key)[:len(d.page)+width]
-			if at >= 0 {
-				number = d.claim(at, key, 0)
-			} else {
-				d.count++
-				number, small[key] = uint32(d.count), uint32(d.count)
+		for at := hash(uint64(value), factor); ; at++ {
+			number := slots[at&(len(slots)-1)]
+			if number == 0 {
+				return i
+			} else if entries[number].key == uint64(value) {
+				out[i] = number - 1
+				break
 			}
 		}
-		out[i] = number - 1
+	}
+	return len(values)
+}
+
+//go:noinline
+func (d *dictionary) lookUpShortStrings(out []uint32, data []byte, offsets []int32) int {
+	slots, entries, factor := d.slots, d.entries, d.factor
+	start, ends := uint32(offsets[0]), offsets[1:]
+	out = out[:len(ends)]
+	for i, end := range ends {
+		length := uint32(end) - start
+		if length > wordSize || int(start)+wordSize > len(data) {
+			return i
+		}
+		key := binary.LittleEndian.Uint64(data[int(start):int(start)+wordSize]) & lowBytes[length]
+		for at := hash(key, factor); ; at++ {
+			number := slots[at&(len(slots)-1)]
+			if e := &entries[number]; e.key == key && e.length == length {
+				out[i], start = number-1, uint32(end)
+				break
+			} else if number == 0 {
+				return i
+			}
+		}
+	}
+	return len(ends)
+}
+
+func addNumbers[T uint32 | uint64](d *dictionary, out []uint32, values []T, width int) (fits bool) {
+	for i := lookUpNumbers(d, out, values); i < len(values); i += 1 + lookUpNumbers(d, out[i+1:], values[i+1:]) {
+		if out[i], fits = d.add(uint64(values[i]), nil, width); !fits {
+			return false
+		}
 	}
 	return true
 }
 
+// addInts spares the hashing for as long as the values are small.
+func (d *dictionary) addInts(out []uint32, values []uint64) (fits bool) {
+	small := (*[smallInts]uint32)(d.small)
+	for i := lookUpSmall(small, out, values); i < len(values); i += 1 + lookUpSmall(small, out[i+1:], values[i+1:]) {
+		if values[i] >= smallInts {
+			return addNumbers(d, out[i:], values[i:], wordSize)
+		}
+		if out[i], fits = d.add(values[i], nil, wordSize); !fits {
+			return false
+		}
+		small[values[i]] = out[i] + 1
+	}
+	return true
+}
+
+//go:noinline
+func lookUpSmall(small *[smallInts]uint32, out []uint32, values []uint64) int {
+	out = out[:len(values)]
+	for i, value := range values {
+		if value >= smallInts || small[value] == 0 {
+			return i
+		}
+		out[i] = small[value] - 1
+	}
+	return len(values)
+}
+
 var lowBytes = [wordSize + 1]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
 
-func (d *dictionary) addStrings(out []uint32, data []byte, offsets []int32) bool {
-	start := int(offsets[0])
-	out = out[:len(offsets)-1]
-	for i, offset := range offsets[1:] {
-		length := int(offset) - start
-		var key uint64
-		if uint(length) <= wordSize && start+wordSize <= len(data) {
-			key = binary.LittleEndian.Uint64(data[start:]) & lowBytes[length]
-		} else {
-			key = d.keyOf(data[start:offset])
-		}
-		at := d.home(key)
-		s := &d.slots[at]
-		for s.number != 0 && (s.key != key || s.length != uint32(length) ||
-			length > wordSize && !bytes.Equal(d.page[d.starts[s.number-1]:][:length], data[start:offset])) {
-			at = (at + 1) & (len(d.slots) - 1)
-			s = &d.slots[at]
-		}
-		number := s.number
-		if number == 0 {
-			if len(d.page)+4+length > d.maxBytes {
-				return false
+func (d *dictionary) addStrings(out []uint32, data []byte, offsets []int32) (fits bool) {
+	for i := 0; i < len(offsets)-1; i++ {
+		if offsets[i+1]-offsets[i] <= wordSize {
+			if i += d.lookUpShortStrings(out[i:], data, offsets[i:]); i == len(offsets)-1 {
+				break
 			}
-			d.starts = append(d.starts, uint32(len(d.page)+4))
-			d.page = append(binary.LittleEndian.AppendUint32(d.page, uint32(length)), data[start:offset]...)
-			number = d.claim(at, key, length)
 		}
-		out[i], start = number-1, int(offset)
+		value := data[offsets[i]:offsets[i+1]]
+		if out[i], fits = d.add(d.keyOf(value), value, 0); !fits {
+			return false
+		}
 	}
 	return true
 }

@@ -35,15 +35,11 @@ func (e *encoder) encode(j *job) error {
 		return fmt.Errorf("column %q: %w", j.leaf.name, err)
 	}
 	j.entries, j.statistics.nulls = int64(e.entries), int64(e.entries-e.values)
-	plainBytes := 0
-	for _, r := range e.runs {
-		plainBytes += j.leaf.plainSize(r, r.to-r.from)
-	}
 	c := cursor{runs: e.runs}
-	if j.tryDictionary && e.values > 0 && e.dictionary.build(&e.shredder, plainBytes) {
+	if j.tryDictionary && e.values > 0 && e.dictionary.build(&e.shredder, j.leaf.plainBytes(e.runs)) {
 		c.indices, c.indexWidth = e.dictionary.indices, e.dictionary.indexWidth()
 		j.statistics.addDictionary(j.leaf, &e.dictionary)
-		if err := e.pager.addDictionaryPage(j, e.dictionary.page, e.dictionary.count); err != nil {
+		if err := e.pager.addDictionaryPage(j, e.dictionary.page, e.dictionary.count()); err != nil {
 			return err
 		}
 	}
@@ -111,7 +107,7 @@ func (e *encoder) valuesIn(from, to int) int {
 }
 
 func (e *encoder) encodePage(j *job, c *cursor, end int) error {
-	l, values, encoding := e.leaf, e.valuesIn(c.entry, end), parquet.Encodings.Plain
+	l, values := e.leaf, e.valuesIn(c.entry, end)
 	e.body = e.body[:0]
 	if l.maxRep > 0 {
 		e.body = appendLevels(e.body, e.rep[c.entry:end], l.maxRep)
@@ -119,19 +115,20 @@ func (e *encoder) encodePage(j *job, c *cursor, end int) error {
 	if l.maxDef > 0 {
 		e.body = appendLevels(e.body, e.def[c.entry:end], l.maxDef)
 	}
-	if c.indexWidth > 0 {
-		e.body, encoding = appendIndices(e.body, c.indices[:values], c.indexWidth), parquet.Encodings.RLEDict
-		c.indices = c.indices[values:]
-	} else {
-		e.pageRuns, c.runs = cutRuns(e.pageRuns[:0], c.runs, values)
-		for _, r := range e.pageRuns {
-			j.statistics.addRun(l, r)
-		}
-		e.body = l.appendPlain(e.body, e.pageRuns)
-	}
 	entries := end - c.entry
-	c.entry = end
-	return e.pager.addDataPage(j, e.body, entries, encoding)
+	if c.entry = end; c.indexWidth > 0 {
+		e.body, c.indices = appendIndices(e.body, c.indices[:values], c.indexWidth), c.indices[values:]
+		return e.pager.addDataPage(j, e.body, entries, parquet.Encodings.RLEDict)
+	}
+	e.pageRuns, c.runs = cutRuns(e.pageRuns[:0], c.runs, values)
+	for _, r := range e.pageRuns {
+		j.statistics.addRun(l, r)
+	}
+	if e.pager.canStore(l, e.pageRuns, values) {
+		return e.pager.addStoredPage(j, e.body, e.pageRuns, entries)
+	}
+	e.body = l.appendPlain(e.body, e.pageRuns)
+	return e.pager.addDataPage(j, e.body, entries, parquet.Encodings.Plain)
 }
 
 // trim lets go of the batches, and of scratch memory that one outsized job needed.
@@ -139,7 +136,7 @@ func (e *encoder) trim() {
 	const most = 16 << 20
 	clear(e.runs)
 	clear(e.pageRuns[:cap(e.pageRuns)])
-	if cap(e.rep)+cap(e.def)+cap(e.body)+4*cap(e.dictionary.indices)+24*cap(e.runs) > most {
-		e.shredder, e.body, e.pageRuns, e.dictionary.indices = shredder{}, nil, nil, nil
+	if cap(e.rep)+cap(e.def)+cap(e.body)+cap(e.pager.standIn)+4*cap(e.dictionary.indices)+24*cap(e.runs) > most {
+		e.shredder, e.body, e.pageRuns, e.dictionary.indices, e.pager.standIn = shredder{}, nil, nil, nil, nil
 	}
 }

@@ -74,12 +74,11 @@ func (o *output) writePages(c *chunk, j *job) error {
 			c.encodings.DataEncodingStats[p.encoding]++
 		}
 		c.info.UncompressedSize += int64(p.rawSize)
-		c.info.CompressedSize += int64(len(p.header) + len(p.body))
-		if err := o.write(p.header); err != nil {
-			return err
-		}
-		if err := o.write(p.body); err != nil {
-			return err
+		c.info.CompressedSize += int64(p.size())
+		for _, part := range p.parts {
+			if err := o.write(part); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
@@ -16,20 +17,28 @@ var errPageTooLarge = errors.New("a value is too large for a Parquet page of 2 G
 
 // A page is ready for the file.
 type page struct {
-	header, body []byte
-	memory       []byte // from the allocator; it holds body
-	rawSize      int    // with the header, before compression
+	parts        [][]byte // the header first; the rest lie in memory or in the row group's batches
+	memory       []byte   // from the allocator
+	rawSize      int      // with the header, before compression
 	encoding     parquet.Encoding
 	isDictionary bool
 }
 
+func (p page) size() (size int) {
+	for _, part := range p.parts {
+		size += len(part)
+	}
+	return size
+}
+
 // A pager compresses pages, and has arrow-go write their headers.
 type pager struct {
-	mem         memory.Allocator
-	compression compress.Compression
-	codec       compress.Codec
-	writer      file.PageWriter
-	sink        headerSink
+	mem             memory.Allocator
+	compression     compress.Compression
+	codec           compress.Codec
+	writer          file.PageWriter
+	sink            headerSink
+	standIn, window []byte
 }
 
 // headerSink keeps what arrow-go writes, except for a body that we already hold.
@@ -69,7 +78,7 @@ func (p *pager) addDictionaryPage(j *job, values []byte, count int) error {
 	whole := p.mem.Allocate(p.sink.Len())
 	copy(whole, p.sink.Bytes())
 	j.pages = append(j.pages, page{
-		body: whole, memory: whole, rawSize: p.sink.Len() - p.sink.lastWrite + len(values),
+		parts: [][]byte{whole}, memory: whole, rawSize: p.sink.Len() - p.sink.lastWrite + len(values),
 		encoding: parquet.Encodings.Plain, isDictionary: true,
 	})
 	return nil
@@ -79,18 +88,29 @@ func (p *pager) addDataPage(j *job, body []byte, entries int, encoding parquet.E
 	if len(body) > math.MaxInt32 {
 		return errPageTooLarge
 	}
-	j.pages = append(j.pages, page{encoding: encoding})
-	added := &j.pages[len(j.pages)-1]
-	if added.memory, added.body = p.compress(body); len(added.body) > math.MaxInt32 {
+	memory, compressed := p.compress(body)
+	return p.addPage(j, page{parts: [][]byte{compressed}, memory: memory, rawSize: len(body), encoding: encoding}, entries)
+}
+
+// addPage puts the header before a data page's body.
+func (p *pager) addPage(j *job, added page, entries int) error {
+	j.pages = append(j.pages, added)
+	size := added.size()
+	if size > math.MaxInt32 {
 		return errPageTooLarge
 	}
+	// arrow-go takes the size from a body in one piece, which the sink never reads.
+	if p.sink.body = added.parts[0]; len(added.parts) > 1 {
+		p.standIn = slices.Grow(p.standIn[:0], size)
+		p.sink.body = p.standIn[:size]
+	}
 	p.sink.Reset()
-	p.sink.body = added.body
-	raw := file.NewDataPageV1(memory.NewBufferBytes(added.body), int32(entries), encoding,
-		parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(body)))
+	raw := file.NewDataPageV1(memory.NewBufferBytes(p.sink.body), int32(entries), added.encoding,
+		parquet.Encodings.RLE, parquet.Encodings.RLE, int32(added.rawSize))
 	defer raw.Release()
 	_, err := p.writer.WriteDataPage(raw)
-	added.header, added.rawSize, p.sink.body = bytes.Clone(p.sink.Bytes()), p.sink.Len()+len(body), nil
+	added.parts, added.rawSize = slices.Insert(added.parts, 0, bytes.Clone(p.sink.Bytes())), added.rawSize+p.sink.Len()
+	j.pages[len(j.pages)-1], p.sink.body = added, nil
 	return err
 }
 

@@ -19,6 +19,21 @@ func (l *leaf) plainSize(r run, n int) int {
 	return n * max(l.width, 1)
 }
 
+func (l *leaf) plainBytes(runs []run) (size int) {
+	for _, r := range runs {
+		size += l.plainSize(r, r.to-r.from)
+	}
+	return size
+}
+
+// bytesOf returns the data of a run of numbers or strings.
+func (l *leaf) bytesOf(r run) []byte {
+	if l.width > 0 {
+		return r.array.data[r.from*l.width : r.to*l.width]
+	}
+	return r.array.data[r.array.ends32[r.from]:r.array.ends32[r.to]]
+}
+
 // plainFit returns how many values fit in size bytes, and at least one if there is one.
 func (l *leaf) plainFit(runs []run, size int) (count int) {
 	for _, r := range runs {
@@ -50,7 +65,7 @@ func (l *leaf) appendPlain(dst []byte, runs []run) []byte {
 	}
 	for _, r := range runs {
 		if l.width > 0 {
-			dst = append(dst, r.array.data[r.from*l.width:r.to*l.width]...)
+			dst = append(dst, l.bytesOf(r)...)
 		} else {
 			dst = appendStrings(dst, r, l.plainSize(r, r.to-r.from))
 		}

@@ -56,7 +56,7 @@ func (s *statistics) addRun(l *leaf, r run) {
 			s.addString(r.array.data[r.array.ends32[i]:r.array.ends32[i+1]])
 		}
 	default:
-		s.addNumbers(l, r.array.data[r.from*l.width:r.to*l.width])
+		s.addNumbers(l, l.bytesOf(r))
 	}
 }
 
@@ -64,9 +64,10 @@ func (s *statistics) addRun(l *leaf, r run) {
 func (s *statistics) addDictionary(l *leaf, d *dictionary) {
 	if l.width > 0 {
 		s.addNumbers(l, d.page)
+		return
 	}
-	for _, start := range d.starts {
-		s.addString(d.page[start:][:binary.LittleEndian.Uint32(d.page[start-lengthSize:])])
+	for _, e := range d.entries[1:] {
+		s.addString(d.bytesOf(e))
 	}
 }
 

@@ -136,7 +136,9 @@ func (w *Writer) writeGroups() {
 					w.fail(w.output.writePages(chunks[i], j))
 				}
 				for _, p := range j.pages {
-					w.Mem.Free(p.memory)
+					if p.memory != nil {
+						w.Mem.Free(p.memory)
+					}
 				}
 				j.pages = nil
 			}

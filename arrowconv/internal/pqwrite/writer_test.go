@@ -228,6 +228,28 @@ func TestPagesAreCutByBytes(t *testing.T) {
 	}
 }
 
+func TestPagesStoredFromTheBatches(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	noise := generate(400_000, func(int) float32 { return math.Float32frombits(rng.Uint32()) })
+	partlyZero := slices.Concat(noise[:150_000], make([]float32, 50_000), noise[150_000:350_000])
+	blobs := generate(40, func(i int) string { return string(arrow.GetBytes(noise[i*10_000:][:i%5*2500])) })
+	for name, values := range map[string]arrow.Array{
+		"noise": vectorsOf(1000, numbersOf(noise...)), "partly zero": vectorsOf(1000, numbersOf(partlyZero...)), "blobs": stringsOf(arrow.BinaryTypes.Binary, blobs...),
+	} {
+		for _, codec := range []compress.Compression{compress.Codecs.Snappy, compress.Codecs.Uncompressed} {
+			batch, options := batchOf(values), defaults(t)
+			options.Compression = codec
+			data := roundTrip(t, options, batch)
+			if !bytes.Equal(data, write(t, options, batch.NewSlice(0, 7), batch.NewSlice(7, 8), batch.NewSlice(8, batch.NumRows()))) {
+				t.Errorf("%s: the bytes depend on the batching", name)
+			}
+			if name == "partly zero" && (len(data) < 1_500_000) != (codec == compress.Codecs.Snappy) {
+				t.Errorf("%s with %s takes %d bytes", name, codec, len(data))
+			}
+		}
+	}
+}
+
 func TestPagesPerChunkAreBounded(t *testing.T) {
 	options := defaults(t)
 	options.segmentBytes = 8

@@ -20,6 +20,9 @@ func (s Shape) String() string {
 
 // Classify tells the shape from the first feature that decides it. It does not validate the record.
 func (s *Scanner) Classify(record Cell) Shape {
+	if isPlainExample(s.Bytes(record)) {
+		return ExampleShape
+	}
 	shape, hasLists := Blank, false
 	for f := s.fields(record); f.next(); {
 		switch {
@@ -39,6 +42,25 @@ func (s *Scanner) Classify(record Cell) Shape {
 		return EIEShape
 	}
 	return shape
+}
+
+// isPlainExample takes the usual record: one Features message, whose first entry has a key, no EIE's, and then a value.
+func isPlainExample(b []byte) bool {
+	for level := range 2 {
+		if len(b) < 2 || b[0] != tag1 {
+			return false
+		}
+		start, length := shortLength(b)
+		if length > len(b)-start || level == 0 && length != len(b)-start {
+			return false
+		}
+		b = b[start : start+length]
+	}
+	if len(b) < 2 || b[0] != tag1 || b[1] >= 0x80 || len(b) <= 2+int(b[1]) {
+		return false
+	}
+	key := b[2 : 2+b[1]]
+	return b[2+len(key)] == tag2 && string(key) != eieContextKey && string(key) != eieItemsKey
 }
 
 // classifyMap relies on an ELWC being nested one level deeper than an Example:

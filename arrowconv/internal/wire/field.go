@@ -43,11 +43,12 @@ func Span(start, end int) Cell { return Cell{uint32(start), uint32(end - start)}
 func (c Cell) bounds() (start, end int) { return int(c.Start), int(c.Start) + int(c.Len&^merged) }
 
 // A Scanner reads messages in Buf, which must be shorter than 4 GiB. It may
-// look at any of Buf's capacity, but bytes outside a message never change a result.
+// look at any byte of Buf, but bytes outside a message never change a result.
 type Scanner struct {
 	Buf []byte
 
 	scratch      []byte
+	ints         []int64
 	parts, lists []Cell
 	envelope     *Table
 }

@@ -128,17 +128,16 @@ func (s *Scanner) Int64ListRun(cells []Cell, out []int64, base int64, ends []int
 	buf, n := s.Buf, 0
 	cells = cells[:min(len(cells), len(ends))]
 	for i, c := range cells {
-		length, start := int(c.Len)-4, int(c.Start)
-		if c.Len == 0 || c.Len > 4+varintWindow || start+4+varintWindow+8 > len(buf) || n+varintWindow > len(out) {
+		if c.Len < 2 || c.Len > maxShortFeature || n+maxShortFeature > len(out) {
 			return i
 		}
-		head := binary.LittleEndian.Uint32(buf[start:])
-		if c.Len != 2 || uint16(head) != tag3 {
-			if length < 0 || head != shortHead(tag3, c.Len) {
+		feature := buf[c.Start : c.Start+c.Len]
+		if len(feature) != 2 || binary.LittleEndian.Uint16(feature) != tag3 {
+			if len(feature) <= 4 || binary.LittleEndian.Uint32(feature) != shortHead(tag3, c.Len) || feature[len(feature)-1] >= 0x80 {
 				return i
 			}
-			count, size := decodeWindow(out[n:], (*[varintWindow + 8]byte)(buf[start+4:]), length)
-			if size != length {
+			count, ok := decodeShortVarints(out[n:], feature[4:])
+			if !ok {
 				return i
 			}
 			n += count

@@ -3,7 +3,6 @@ package wire
 import (
 	"encoding/binary"
 	"fmt"
-	"math/bits"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -57,57 +56,39 @@ func CountVarints(packed []byte) (int, error) {
 // DecodeVarints decodes a packed run into out, which holds MaxVarints(packed),
 // and returns the count.
 func DecodeVarints(out []int64, packed []byte) (int, error) {
-	n, pos := 0, 0
-	for pos < len(packed) {
-		if cap(packed)-pos >= varintWindow+8 {
-			window := (*[varintWindow + 8]byte)(packed[pos : pos+varintWindow+8])
-			count, size := decodeWindow(out[n:], window, min(len(packed)-pos, varintWindow))
-			if n, pos = n+count, pos+size; count > 0 {
-				continue
-			}
+	// Hashes and negative numbers are all long, so their branches predict well.
+	startsLong := len(packed) >= 4 && ^binary.LittleEndian.Uint32(packed)&0x80808080 == 0
+	if len(packed) > 0 && packed[len(packed)-1] < 0x80 && !startsLong {
+		if n, ok := decodeShortVarints(out, packed); ok {
+			return n, nil
 		}
-		v, size := protowire.ConsumeVarint(packed[pos:])
+	}
+	n := 0
+	for ; len(packed) > 0; n++ {
+		v, size := protowire.ConsumeVarint(packed)
 		if size < 0 {
 			return 0, errVarint
 		}
-		out[n] = int64(v)
-		n, pos = n+1, pos+size
+		out[n], packed = int64(v), packed[size:]
 	}
 	return n, nil
 }
 
-const varintWindow = 64
-
-// decodeWindow decodes the varints that end in window[:limit], up to the first
-// malformed one. It finds all their ends first: a byte loop would mispredict a
-// branch on most values, since their lengths vary.
-func decodeWindow(out []int64, window *[varintWindow + 8]byte, limit int) (count, size int) {
-	var ends uint64
-	for i := 0; i < limit; i += 8 {
-		word := ^binary.LittleEndian.Uint64(window[i&(varintWindow-1):]) & highBits
-		ends |= word * 0x0002040810204081 >> 56 << (i & 63)
+// decodeShortVarints does not branch on the data, which for ids of mixed length
+// would mispredict on most values. The last byte must end a varint. The result
+// holds only if no varint has ten bytes or more.
+func decodeShortVarints(out []int64, packed []byte) (n int, ok bool) {
+	var value, shift, shifts int64
+	for _, b := range packed {
+		more := int64(int8(b)) >> 7
+		value |= int64(b&0x7f) << (shift & 63)
+		out[n] = value
+		n += int(more) + 1
+		value &= more
+		shift = (shift + 7) & more
+		shifts |= shift + 1
 	}
-	ends &= 1<<uint(limit) - 1
-	for ; ends != 0; ends &= ends - 1 {
-		end := bits.TrailingZeros64(ends) + 1
-		word := binary.LittleEndian.Uint64(window[size&(varintWindow-1):])
-		switch length := end - size; {
-		case length <= 4:
-			word &= lowBytes[length&7]
-			word = word&0x7f | word>>1&0x3f80 | word>>2&0x1fc000 | word>>3&0xfe00000
-		case length <= 8:
-			word = squeeze(word & lowBytes[length])
-		case length == 9:
-			word = squeeze(word) | uint64(window[end-1])<<56
-		case length == 10 && window[end-1] <= 1:
-			word = squeeze(word) | uint64(window[end-2]&0x7f)<<56 | uint64(window[end-1])<<63
-		default:
-			return count, size
-		}
-		out[count] = int64(word)
-		count, size = count+1, end
-	}
-	return count, size
+	return n, shifts < 64
 }
 
 var lowBytes = [9]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}

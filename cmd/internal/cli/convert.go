@@ -29,11 +29,12 @@ type conversion struct {
 }
 
 func (j *job) newConversion(spec *schema.Spec) (*conversion, error) {
+	allocator := pool.New(int64(j.memory))
 	if debug.SetMemoryLimit(-1) == math.MaxInt64 { // GOMEMLIMIT is not set
-		debug.SetMemoryLimit(int64(j.memory) + runtimeMemory)
+		debug.SetMemoryLimit(int64(j.memory) + runtimeMemory - allocator.OutsideHeap())
 	}
 	ledger, err := j.newLedger()
-	return &conversion{job: j, spec: spec, allocator: pool.New(int64(j.memory) / 2), ledger: ledger}, err
+	return &conversion{job: j, spec: spec, allocator: allocator, ledger: ledger}, err
 }
 
 // options configures a reader and its writer, which share memory between them.

@@ -9,21 +9,36 @@ import (
 	"sync"
 )
 
-// maxPooled leaves the buffers of outsized records to the garbage collector.
-const maxPooled = 32 << 20
+const (
+	// maxPooled leaves the buffers of outsized records to the garbage collector.
+	maxPooled = 32 << 20
+	maxRegion = 96 << 20
+)
 
-// An Allocator is a memory.Allocator for any number of goroutines.
+// An Allocator is a memory.Allocator for any number of goroutines. It is for
+// a whole process, since it never gives its region back.
 type Allocator struct {
-	mu   sync.Mutex
-	free map[int][][]byte // by capacity
-	idle int64
-	most int64
+	mu sync.Mutex
+	// The first buffers are cut from a region outside Go's heap.
+	region     []byte
+	regionSize int
+	inRegion   map[*byte]bool
+	// Free buffers by capacity. Those of the heap are dropped when they pass maxIdle.
+	freeInRegion, freeInHeap map[int][][]byte
+	idle, maxIdle            int64
 }
 
-// New returns an Allocator that keeps at most maxIdle unused bytes.
-func New(maxIdle int64) *Allocator {
-	return &Allocator{free: make(map[int][][]byte), most: maxIdle}
+// New returns an Allocator whose unused memory stays well within budget.
+func New(budget int64) *Allocator {
+	region := reserve(int(min(budget/2, maxRegion)))
+	return &Allocator{
+		region: region, regionSize: len(region), inRegion: make(map[*byte]bool), maxIdle: budget / 4,
+		freeInRegion: make(map[int][][]byte), freeInHeap: make(map[int][][]byte),
+	}
 }
+
+// OutsideHeap returns how much memory the garbage collector does not know of.
+func (a *Allocator) OutsideHeap() int64 { return int64(a.regionSize) }
 
 // capacityFor rounds size up to one of four steps per power of two.
 func capacityFor(size int) int {
@@ -33,29 +48,44 @@ func capacityFor(size int) int {
 
 // Allocate returns size bytes of any content.
 func (a *Allocator) Allocate(size int) []byte {
-	if size > maxPooled {
+	if size == 0 || size > maxPooled {
 		return make([]byte, size)
 	}
 	capacity := capacityFor(size)
-	if b := a.reuse(capacity); b != nil {
+	if b := a.take(capacity); b != nil {
 		return b[:size]
 	}
 	return make([]byte, size, capacity)
 }
 
-// reuse also takes the next size up, since the sizes asked for waver.
-func (a *Allocator) reuse(capacity int) []byte {
+func (a *Allocator) take(capacity int) []byte {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	// The sizes asked for waver, so the next one up will do.
 	for _, capacity := range [...]int{capacity, capacityFor(capacity + 1)} {
-		if free := a.free[capacity]; len(free) > 0 {
-			b := free[len(free)-1]
-			free[len(free)-1] = nil
-			a.free[capacity], a.idle = free[:len(free)-1], a.idle-int64(capacity)
+		if b := pop(a.freeInRegion, capacity); b != nil {
+			return b
+		}
+		if b := pop(a.freeInHeap, capacity); b != nil {
+			a.idle -= int64(capacity)
 			return b
 		}
 	}
-	return nil
+	if capacity > len(a.region) {
+		return nil
+	}
+	b := a.region[:capacity:capacity]
+	a.region, a.inRegion[&b[0]] = a.region[capacity:], true
+	return b
+}
+
+func pop(free map[int][][]byte, capacity int) (b []byte) {
+	if stack := free[capacity]; len(stack) > 0 {
+		last := len(stack) - 1
+		b, stack[last] = stack[last], nil
+		free[capacity] = stack[:last]
+	}
+	return b
 }
 
 // Reallocate returns size bytes that start with those of b.
@@ -71,15 +101,19 @@ func (a *Allocator) Reallocate(size int, b []byte) []byte {
 
 // Free takes back memory from Allocate.
 func (a *Allocator) Free(b []byte) {
-	if cap(b) > maxPooled || cap(b) == 0 {
+	if b = b[:cap(b)]; len(b) == 0 || len(b) > maxPooled {
 		return
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.idle+int64(cap(b)) > a.most {
-		// The sizes in use have changed, or there is a surplus: start afresh.
-		clear(a.free)
-		a.idle = 0
+	free := a.freeInRegion
+	if !a.inRegion[&b[0]] {
+		if a.idle += int64(len(b)); a.idle > a.maxIdle {
+			// The sizes in use have changed, or there is a surplus: start afresh.
+			clear(a.freeInHeap)
+			a.idle = int64(len(b))
+		}
+		free = a.freeInHeap
 	}
-	a.free[cap(b)], a.idle = append(a.free[cap(b)], b), a.idle+int64(cap(b))
+	free[len(b)] = append(free[len(b)], b)
 }
