@@ -56,19 +56,23 @@ func (s Spec) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON replaces the feature. Numbers in its default stay exact, as json.Number.
 func (f *Feature) UnmarshalJSON(text []byte) error {
 	*f = Feature{}
-	seen, err := decodeObject(text, map[string]any{
-		"name": &f.Name, "kind": &f.Kind, "dtype": &f.DType, "value_key": &f.ValueKey,
+	var name *string // "" is a name, and null is none
+	_, err := decodeObject(text, map[string]any{
+		"name": &name, "kind": &f.Kind, "dtype": &f.DType, "value_key": &f.ValueKey,
 		"shape": &f.Shape, "default": &f.Default, "nullable": &f.Nullable, "allow_missing": &f.AllowMissing,
 		"partitions": &f.Partitions, "row_splits_dtype": &f.RowSplitsDType,
 		"index_keys": &f.IndexKeys, "size": &f.Size, "already_sorted": &f.AlreadySorted,
 	})
+	if name != nil {
+		f.Name = *name
+	}
 	if f.DType == "string" {
 		f.DType = Bytes
 	}
 	switch {
 	case err != nil:
 		return fmt.Errorf("feature %q: %w", f.Name, err)
-	case !seen["name"]:
+	case name == nil:
 		return fmt.Errorf("a feature has no name: %.80q", text)
 	}
 	return nil
@@ -126,11 +130,18 @@ func decodeObject(text []byte, targets map[string]any) (seen map[string]bool, fi
 		if !known {
 			target = new(json.RawMessage)
 		}
-		if features, ok := target.(*[]Feature); ok {
-			if err := decodeFeatures(decoder, name, features); err != nil {
+		switch target := target.(type) {
+		case *[]Feature:
+			if err := decodeFeatures(decoder, name, target); err != nil {
 				return nil, err
 			}
-		} else {
+		case *[]int:
+			err = decodeList(decoder, target)
+		case *[]int64:
+			err = decodeList(decoder, target)
+		case *[]string:
+			err = decodeList(decoder, target)
+		default:
 			err = decoder.Decode(target)
 		}
 		if mismatch := new(json.UnmarshalTypeError); errors.As(err, &mismatch) {
@@ -146,6 +157,21 @@ func decodeObject(text []byte, targets map[string]any) (seen map[string]bool, fi
 		}
 	}
 	return seen, first
+}
+
+// decodeList refuses a null item, which encoding/json would take for zero.
+func decodeList[T any](decoder *json.Decoder, list *[]T) error {
+	var items []*T
+	if err := decoder.Decode(&items); err != nil {
+		return err
+	}
+	for _, item := range items {
+		if item == nil {
+			return &json.UnmarshalTypeError{Value: "null"}
+		}
+		*list = append(*list, *item)
+	}
+	return nil
 }
 
 // decodeFeatures goes one by one, to refuse too many before it has read them all.

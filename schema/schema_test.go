@@ -71,6 +71,7 @@ func TestFaultsOfAFeatureNameIt(t *testing.T) {
 		dense + "'Shape': []":                                          `unknown field "Shape"`,
 		dense + "'dtype': 'int64'":                                     `the field "dtype" is given twice`,
 		dense + "'shape': 3":                                           "shape: want a list of whole numbers, found number",
+		dense + "'shape': [null]":                                      "shape: want a list of whole numbers, found null",
 		dense + "'shape': [-1]":                                        "use fixed_len_sequence",
 		dense + "'shape': [4294967296, 4294967296]":                    "past the limit",
 		dense + "'shape': [40000000]":                                  "limit of 256 MiB",
@@ -103,14 +104,14 @@ func TestFaultsOfAFeatureNameIt(t *testing.T) {
 func TestFaultsOfASpec(t *testing.T) {
 	const x = "[{'name': 'x', 'kind': 'fixed_len', 'dtype': 'int64'}]"
 	for text, want := range map[string]string{
-		"":                          "line 1",
-		"{\r\n'features': [\r\n,]}": "line 3",
-		"{\n'format': '\xe9'}":      "line 2: the text is not UTF-8",
-		"[]":                        "want a JSON object",
-		"{}":                        "no features",
-		"{'features': [{}]}":        "a feature has no name",
-		"{'format': 'csv'}":         `unknown format "csv"`,
-		strings.Repeat(" ", 64<<20): "smaller than 64 MiB",
+		"":                               "line 1",
+		"{\r\n'features': [\r\n,]}":      "line 3",
+		"{\n'format': '\xe9'}":           "line 2: the text is not UTF-8",
+		"[]":                             "want a JSON object",
+		"{}":                             "no features",
+		"{'features': [{'name': null}]}": "a feature has no name",
+		"{'format': 'csv'}":              `unknown format "csv"`,
+		strings.Repeat(" ", 64<<20):      "smaller than 64 MiB",
 
 		"{'feature_lists': " + x + "}":                                                       "need the format sequence_example",
 		"{'format': 'sequence_example', 'feature_lists': " + x + "}":                         "cannot be fixed_len",

@@ -150,7 +150,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		want := string(kit.Must(kit.Must(load(t, name, text, ""))(t).MarshalJSON())(t))
 		windows := strings.ReplaceAll(text, "\n", "\r\n")
-		for _, saved := range []string{windows, "\ufeff" + windows, kit.Must(utf16.String(windows))(t), strings.TrimSpace(text)} {
+		for _, saved := range []string{windows, strings.ReplaceAll(text, "\n", "\r"), "\ufeff" + windows, kit.Must(utf16.String(windows))(t), strings.TrimSpace(text)} {
 			same(t, kit.Must(load(t, strings.ToUpper(name), saved, ""))(t), want)
 		}
 	}

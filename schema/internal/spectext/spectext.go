@@ -31,7 +31,7 @@ func ReadBytes(path string) ([]byte, error) {
 	return data, err
 }
 
-// Read returns the file's text as UTF-8, without a byte order mark.
+// Read returns the file's text as UTF-8, without a byte order mark, and with an LF at every line's end.
 func Read(path string) ([]byte, error) {
 	data, err := ReadBytes(path)
 	if err != nil {
@@ -40,6 +40,11 @@ func Read(path string) ([]byte, error) {
 	text, n, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: line %d: the text is not UTF-8", path, Line(data, n))
+	}
+	for i, c := range text {
+		if c == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
+			text[i] = '\n' // or a comment would run on to the end of the file
+		}
 	}
 	return text, nil
 }
