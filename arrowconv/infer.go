@@ -59,10 +59,12 @@ func (s *Survey) Features() []FeatureStats {
 			if i := slices.Index(f.DTypes, schema.Bytes); i >= 0 && !t.Binary {
 				f.DTypes[i] = schema.UTF8
 			}
-			if section == schema.FeatureLists {
+			switch section {
+			case schema.FeatureLists:
 				f.Present = t.Lists
-			} else if section == schema.ExampleFeatures {
+			case schema.ExampleFeatures:
 				f.Total = s.counts.Items
+			default:
 			}
 			features = append(features, f)
 		}

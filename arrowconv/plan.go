@@ -17,6 +17,7 @@ type plan struct {
 	schema  *arrow.Schema
 	sampled bool
 	strict  bool // refuse unlisted keys
+	picked  bool // Columns may leave out the keys that records have
 
 	listSize int // 0 keeps each record's own
 	// itemKeys are those of all example features, picked or not, so that the
@@ -36,7 +37,7 @@ func newPlan(spec *schema.Spec) (*plan, error) {
 	}
 	p := &plan{
 		format: cmp.Or(spec.Format, schema.Example), columns: columns, listSize: spec.ListSize,
-		sampled: spec.Sampled, strict: spec.Sampled && len(spec.Columns) == 0,
+		sampled: spec.Sampled, strict: spec.Sampled && len(spec.Columns) == 0, picked: len(spec.Columns) > 0,
 	}
 	for i, column := range columns {
 		if column.Feature != nil {

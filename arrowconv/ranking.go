@@ -49,7 +49,7 @@ func (d *batchDecoder) appendItems(records []wire.Cell) *RecordError {
 		}
 	}
 	return d.eachItemChunk(d.ranking.slots, func(first int) *RecordError {
-		d.noteFound(d.items)
+		d.noteFound(schema.ExampleFeatures)
 		for i := range d.itemColumns {
 			if row, err := d.itemColumns[i].appendTable(); err != nil {
 				return featureFault(d.itemColumns[i].name, err).inItem(first + row)

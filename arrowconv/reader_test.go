@@ -259,6 +259,12 @@ func TestAnInputOfOtherRecordsIsRefused(t *testing.T) {
 	}
 }
 
+func TestAShardMayLackThePickedColumns(t *testing.T) {
+	paths, files := inMemory(kit.Framed(kit.Numbered(0, 1, 1)...), kit.Framed(kit.Sequence(nil, kit.Lists{"rare": {kit.Ints(4)}})))
+	spec := kit.Must(Infer(t.Context(), paths, files, WithColumns("rare")))(t)
+	kit.Equal(t, kit.Must(kit.Drain(t, kit.Must(Open(t.Context(), paths, spec, files))(t)))(t), []string{"null", "[4]"})
+}
+
 func TestBadArguments(t *testing.T) {
 	for _, opt := range []Option{WithWorkers(0), WithMemory(0), WithBatchSize(0), WithLimit(-1), WithAllocator(nil), WithOpener(nil), WithFormat("csv"), WithSample(0, 0), WithRowGroupSize(0)} {
 		if _, err := Open(t.Context(), nil, numberSpec, opt); err == nil {

@@ -153,7 +153,8 @@ func (s *surveyor) countLists() *RecordError {
 			if list.Absent() {
 				continue
 			}
-			step, err := -1, error(nil)
+			var err error
+			step := -1
 			if s.steps, err = s.scanner.AppendSteps(s.steps[:0], list); err == nil {
 				step, err = t.count(s.scanner, s.steps, func(int) int { return row })
 			}

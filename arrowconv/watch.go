@@ -19,7 +19,7 @@ type watch struct {
 	warnings         *Warnings
 	tileNotes, notes notes
 	// unseen marks, per table, the keys that no record has had yet.
-	unseen      map[*wire.Table][]bool
+	unseen      map[schema.Section][]bool
 	unseenCount int
 	newlySeen   []sectionKey
 
@@ -40,12 +40,12 @@ func (n *notes) add(other notes) {
 }
 
 func (d *batchDecoder) startWatching(warnings *Warnings) {
-	d.warnings, d.unseen, d.listProbe = warnings, make(map[*wire.Table][]bool), &wire.Table{Keys: d.context.Keys}
+	d.warnings, d.unseen, d.listProbe = warnings, make(map[schema.Section][]bool), &wire.Table{Keys: d.context.Keys}
 	refuse := func(key []byte) error { return fmt.Errorf("the key %.80q %w", key, errNewKey) }
 	for _, section := range sections {
 		table := d.table(section)
 		for range table.Keys.Names() {
-			d.unseen[table] = append(d.unseen[table], true)
+			d.unseen[section] = append(d.unseen[section], true)
 			d.unseenCount++
 		}
 		// The context of a ranking_example is its item too, and the item has every key.
@@ -70,12 +70,15 @@ func (d *batchDecoder) checkUnusual(record wire.Cell, row int, hasLists, hasKeys
 	switch shape := d.scanner.Classify(record); {
 	case d.excludes(shape) && !d.itemsHaveKeys(row):
 		return errors.New("the record has none of the spec's keys")
+	case shape == wire.Unrelated:
+		d.lookalike = shape
+	case d.picked: // a shard may well lack the few keys that were picked
 	case shape == wire.SequenceShape && !readsLists:
 		// Keys in the wrong section call for a warning, not a refusal.
 		d.listProbe.Reset(1)
 		_, _ = d.scanner.Example(record, 0, nil, d.listProbe) // unread lists may be malformed
 		d.lookalike = shape
-	case shape == wire.ExampleShape && readsLists, shape == wire.Unrelated:
+	case shape == wire.ExampleShape && readsLists:
 		d.lookalike = shape
 	}
 	return nil
@@ -149,22 +152,16 @@ func (d *batchDecoder) sampleKeys(records []wire.Cell) {
 	}
 }
 
-func (d *batchDecoder) noteFound(table *wire.Table) {
+func (d *batchDecoder) noteFound(section schema.Section) {
 	if d.unseenCount == 0 {
 		return
 	}
-	section := schema.Features
-	if table == d.lists {
-		section = schema.FeatureLists
-	} else if table == d.items {
-		section = stored(d.format, schema.ExampleFeatures)
-	}
-	unseen := d.unseen[table]
+	table, unseen := d.table(section), d.unseen[section]
 	for key := range table.Found {
 		if unseen[key] {
 			unseen[key] = false
 			d.unseenCount--
-			d.newlySeen = append(d.newlySeen, sectionKey{section, table.Keys.Names()[key]})
+			d.newlySeen = append(d.newlySeen, sectionKey{stored(d.format, section), table.Keys.Names()[key]})
 		}
 	}
 }
@@ -172,8 +169,8 @@ func (d *batchDecoder) noteFound(table *wire.Table) {
 func (d *batchDecoder) keepNotes(records int) {
 	d.tileNotes.records = int64(records)
 	d.notes.add(d.tileNotes)
-	d.noteFound(d.context)
-	d.noteFound(d.lists)
+	d.noteFound(schema.Features)
+	d.noteFound(schema.FeatureLists)
 }
 
 func (d *batchDecoder) reportNotes() {

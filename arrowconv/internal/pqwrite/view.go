@@ -59,8 +59,6 @@ func (v *view) start(i int) int {
 	return i * v.fanOut
 }
 
-func (v *view) isNull(i int) bool { return v.validity != nil && v.validity[i>>3]>>(i&7)&1 == 0 }
-
 // sizeInBits counts Arrow's offsets and values, and a bit of validity for every
 // row whether it is stored or not, so that the sum does not depend on how rows are batched.
 func (v *view) sizeInBits(from, to int) int64 {
