@@ -186,8 +186,8 @@ func decodeFeatures(decoder *json.Decoder, section string, features *[]Feature) 
 		if err := decoder.Decode(&f); err != nil {
 			return err
 		}
-		if *features = append(*features, f); len(*features) > maxFeatures {
-			return fmt.Errorf("%s: there are more than the limit of %d", section, maxFeatures)
+		if *features = append(*features, f); len(*features) > spectext.MaxFeatures {
+			return spectext.ErrTooManyFeatures
 		}
 	}
 	_, err := decoder.Token()

@@ -6,10 +6,11 @@ import (
 	"math"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/tfarrow/tfarrow/schema/internal/spectext"
 )
 
 const (
-	maxFeatures      = 50_000
 	maxNesting       = 32
 	maxEmptyRowBytes = 256 << 20
 )
@@ -48,8 +49,8 @@ func (s *Spec) validateSections() error {
 	switch err := s.Format.Validate(); {
 	case err != nil:
 		return err
-	case count > maxFeatures:
-		return invalid("%d features are more than the limit of %d", count, maxFeatures)
+	case count > spectext.MaxFeatures:
+		return invalid("%w", spectext.ErrTooManyFeatures)
 	case len(s.FeatureLists) > 0 && s.Format != SequenceExample:
 		return invalid("feature_lists need the format sequence_example")
 	case (len(s.ExampleFeatures) > 0 || s.SizeFeature != "" || s.MaskFeature != "") && !s.Format.IsRanking():

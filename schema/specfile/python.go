@@ -11,6 +11,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/tfarrow/tfarrow/schema"
+	"github.com/tfarrow/tfarrow/schema/internal/spectext"
 )
 
 // Starlark's grammar is the part of Python that specs use, except for imports and indentation.
@@ -20,6 +21,9 @@ var (
 )
 
 func parsePython(text []byte) (spec *schema.Spec, err error) {
+	if bytes.Count(text, []byte("Feature(")) > spectext.MaxFeatures {
+		return nil, spectext.ErrTooManyFeatures
+	}
 	text = importLine.ReplaceAllFunc(indentation.ReplaceAll(text, nil), func(lines []byte) []byte {
 		return append([]byte("pass"), bytes.Repeat([]byte("\n"), bytes.Count(lines, []byte("\n")))...)
 	})

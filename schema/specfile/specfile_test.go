@@ -142,6 +142,14 @@ func TestTFMD(t *testing.T) {
 	}
 }
 
+// Each file ends in a syntax error, which a parser that read it all would report instead.
+func TestTooManyFeaturesAreRefusedBeforeParsing(t *testing.T) {
+	for name, feature := range map[string]string{"s.py": "s['x'] = VarLenFeature(tf.int64)\n", "s.pbtxt": "feature: { name: 'x' }\n", "s.pb": "\x0a\x00"} {
+		_, err := load(t, name, strings.Repeat(feature, 60_000)+"}", "")
+		kit.Mentions(t, err, "limit of 50000")
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	for name, text := range map[string]string{

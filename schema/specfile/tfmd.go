@@ -1,74 +1,16 @@
 package specfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-
-	"google.golang.org/protobuf/encoding/prototext"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/tfarrow/tfarrow/schema"
-	"github.com/tfarrow/tfarrow/schema/internal/spectext"
 )
 
-const (
-	// sequenceName is the STRUCT feature whose children are a SequenceExample's feature lists.
-	sequenceName = "##SEQUENCE##"
-	tfmdMaxDepth = 100
-)
-
-func parseTextSchema(text []byte) (*schema.Spec, error) {
-	if at := tooDeepAt(text); at >= 0 {
-		return nil, fmt.Errorf("line %d: messages are nested deeper than the limit of %d", spectext.Line(text, at), tfmdMaxDepth)
-	}
-	root := newSchemaNode()
-	if err := (prototext.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, root.Interface()); err != nil {
-		if !strings.Contains(err.Error(), "(line ") { // the text ended too soon
-			return nil, fmt.Errorf("line %d: %w", spectext.Line(bytes.TrimSpace(text), len(text)), err)
-		}
-		return nil, err
-	}
-	return fromTFMD(root)
-}
-
-// tooDeepAt returns where text nests too deeply, or -1. prototext skips unknown
-// fields by a recursion without a limit, which can overflow the stack.
-func tooDeepAt(text []byte) int {
-	depth, until := 0, byte(0) // the end of a string or comment
-	for at := 0; at < len(text); at++ {
-		switch c := text[at]; {
-		case c == '\\' && until != '\n':
-			at++
-		case until != 0:
-			if c == until {
-				until = 0
-			}
-		case c == '"' || c == '\'':
-			until = c
-		case c == '#':
-			until = '\n'
-		case c == '}' || c == '>' || c == ']':
-			depth--
-		case c == '{' || c == '<' || c == '[':
-			if depth++; depth > tfmdMaxDepth {
-				return at
-			}
-		}
-	}
-	return -1
-}
-
-func parseBinarySchema(data []byte) (*schema.Spec, error) {
-	root := newSchemaNode()
-	if err := (proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: tfmdMaxDepth}).Unmarshal(data, root.Interface()); err != nil {
-		return nil, fmt.Errorf("it is not a binary TensorFlow Metadata schema: %w", err)
-	}
-	return fromTFMD(root)
-}
+// sequenceName is the STRUCT feature whose children are a SequenceExample's feature lists.
+const sequenceName = "##SEQUENCE##"
 
 // tfmdKey is a feature of the schema.
 type tfmdKey struct {

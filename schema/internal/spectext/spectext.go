@@ -1,4 +1,4 @@
-// Package spectext reads spec files within their size limit.
+// Package spectext reads spec files within their limits.
 package spectext
 
 import (
@@ -13,9 +13,17 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxSize = 64 << 20
+const (
+	maxSize = 64 << 20
+	// MaxFeatures is the most features in a spec.
+	MaxFeatures = 50_000
+)
 
-var errTooLarge = errors.New("a spec file must be smaller than 64 MiB")
+var (
+	errTooLarge = errors.New("a spec file must be smaller than 64 MiB")
+	// ErrTooManyFeatures is for parsers to return before they have spent memory on them all.
+	ErrTooManyFeatures = fmt.Errorf("there are more features than the limit of %d", MaxFeatures)
+)
 
 // ReadBytes returns the file's contents.
 func ReadBytes(path string) ([]byte, error) {
@@ -24,11 +32,19 @@ func ReadBytes(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, maxSize))
-	if len(data) == maxSize {
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	var data bytes.Buffer
+	if info.Size() < maxSize {
+		data.Grow(int(info.Size()) + bytes.MinRead)
+		_, err = data.ReadFrom(io.LimitReader(f, maxSize)) // a pipe has no size
+	}
+	if max(info.Size(), int64(data.Len())) >= maxSize {
 		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 // Read returns the file's text as UTF-8, without a byte order mark, and with an LF at every line's end.
@@ -37,7 +53,7 @@ func Read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, n, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	text, n, err := transform.Append(unicode.BOMOverride(encoding.UTF8Validator), make([]byte, 0, cap(data)), data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: line %d: the text is not UTF-8", path, Line(data, n))
 	}
