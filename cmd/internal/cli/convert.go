@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"math"
-	"runtime/debug"
 	"sync/atomic"
 
 	"github.com/tfarrow/tfarrow/arrowconv"
@@ -13,9 +11,6 @@ import (
 	"github.com/tfarrow/tfarrow/cmd/internal/pool"
 	"github.com/tfarrow/tfarrow/schema"
 )
-
-// runtimeMemory is what the process may take beyond --memory before the collector works harder.
-const runtimeMemory = 64 << 20
 
 // A conversion is a job whose spec is settled.
 type conversion struct {
@@ -29,12 +24,8 @@ type conversion struct {
 }
 
 func (j *job) newConversion(spec *schema.Spec) (*conversion, error) {
-	allocator := pool.New(int64(j.memory))
-	if debug.SetMemoryLimit(-1) == math.MaxInt64 { // GOMEMLIMIT is not set
-		debug.SetMemoryLimit(int64(j.memory) + runtimeMemory - allocator.OutsideHeap())
-	}
 	ledger, err := j.newLedger()
-	return &conversion{job: j, spec: spec, allocator: allocator, ledger: ledger}, err
+	return &conversion{job: j, spec: spec, allocator: pool.New(int64(j.memory)), ledger: ledger}, err
 }
 
 // options configures a reader and its writer, which share memory between them.

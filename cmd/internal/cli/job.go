@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime"
 	"strings"
 	"time"
 
@@ -40,7 +39,7 @@ func (j *job) run(ctx context.Context, args []string) (err error) {
 		return printText(versionLine(j.tool))
 	}
 	j.console.Quiet = j.quiet
-	j.useCores()
+	tuneRuntime(j.workers)
 	given, err := j.loadSpec()
 	if err != nil {
 		return err
@@ -60,17 +59,6 @@ func (j *job) run(ctx context.Context, args []string) (err error) {
 		j.printWarnings()
 	}
 	return err
-}
-
-// useCores keeps to --workers cores. On all of them it adds a thread, because a
-// goroutine back from a write would otherwise wait for a busy worker's turn to
-// end, and writing is the stage that cannot be shared.
-func (j *job) useCores() {
-	if cores := runtime.GOMAXPROCS(0); j.workers < cores {
-		runtime.GOMAXPROCS(j.workers)
-	} else {
-		runtime.GOMAXPROCS(cores + 3)
-	}
 }
 
 func printText(text string) error {

@@ -20,9 +20,8 @@ const (
 type Allocator struct {
 	mu sync.Mutex
 	// The first buffers are cut from a region outside Go's heap.
-	region     []byte
-	regionSize int
-	inRegion   map[*byte]bool
+	region   []byte
+	inRegion map[*byte]bool
 	// Free buffers by capacity. Those of the heap are dropped when they pass maxIdle.
 	freeInRegion, freeInHeap map[int][][]byte
 	idle, maxIdle            int64
@@ -30,15 +29,11 @@ type Allocator struct {
 
 // New returns an Allocator whose unused memory stays well within budget.
 func New(budget int64) *Allocator {
-	region := reserve(int(min(budget/2, maxRegion)))
 	return &Allocator{
-		region: region, regionSize: len(region), inRegion: make(map[*byte]bool), maxIdle: budget / 4,
+		region: reserve(int(min(budget/2, maxRegion))), inRegion: make(map[*byte]bool), maxIdle: budget / 4,
 		freeInRegion: make(map[int][][]byte), freeInHeap: make(map[int][][]byte),
 	}
 }
-
-// OutsideHeap returns how much memory the garbage collector does not know of.
-func (a *Allocator) OutsideHeap() int64 { return int64(a.regionSize) }
 
 // capacityFor rounds size up to one of four steps per power of two.
 func capacityFor(size int) int {
