@@ -16,8 +16,9 @@ import (
 const (
 	maxDictionaryBytes = 2 << 20
 	// smallInts are looked up by value, which serves labels and token ids.
-	smallInts = 1 << 18
-	wordSize  = 8
+	smallInts    = 1 << 18
+	wordSize     = 8
+	negativeZero = 1 << 31
 )
 
 // A dictionary numbers the distinct values of a column chunk in order of first
@@ -58,6 +59,10 @@ func (d *dictionary) build(s *shredder, plainBytes int) bool {
 			fits = addNumbers(d, out, arrow.GetData[uint32](s.leaf.bytesOf(r)), 4)
 		}
 		out = out[r.to-r.from:]
+	}
+	if fits && s.leaf.physical == parquet.Types.Float && slices.Contains(arrow.GetData[uint32](d.page), negativeZero) {
+		// Spark skips a chunk for x = 0 unless its dictionary has the bits of +0.
+		_, fits = d.add(0, nil, s.leaf.width)
 	}
 	return fits && len(d.page)+s.values*d.indexWidth()/8 < plainBytes*7/8
 }
