@@ -44,13 +44,12 @@ type Writer struct {
 	output  *output
 	current *rowGroup
 
-	jobs     chan *job
-	groups   chan *rowGroup
-	inFlight chan struct{} // a token for each row group being encoded or written
-	// lockstep is set when the memory holds only one row group.
-	lockstep bool
-	running  sync.WaitGroup
-	failure  atomic.Pointer[error]
+	jobs      chan *job
+	groups    chan *rowGroup
+	inFlight  chan struct{} // a token for each row group being encoded or written
+	unwritten sync.WaitGroup
+	running   sync.WaitGroup
+	failure   atomic.Pointer[error]
 }
 
 // NewWriter starts a Writer, which does not close w.
@@ -69,10 +68,10 @@ func NewWriter(w io.Writer, schema *arrow.Schema, options Options) (*Writer, err
 	options.RowGroupBytes = min(options.RowGroupBytes, 1<<56)
 	// One row group is being gathered; those in flight also hold pages.
 	fit := (options.Memory - options.RowGroupBytes) / (options.RowGroupBytes*3/2 + 1)
-	slots := max(1, min(fit, int64(len(encoders)+1)/2))
+	slots := max(1, min(fit, int64(len(encoders))))
 	pw := &Writer{
 		Options: options, layout: layout, output: newOutput(w, layout, options.Compression), current: new(rowGroup),
-		jobs: make(chan *job, 1024), groups: make(chan *rowGroup, slots), inFlight: make(chan struct{}, slots), lockstep: fit < 1,
+		jobs: make(chan *job, 1024), groups: make(chan *rowGroup, slots), inFlight: make(chan struct{}, slots),
 	}
 	for _, e := range encoders {
 		pw.running.Go(func() { pw.encodeJobs(e) })
@@ -103,15 +102,16 @@ func (w *Writer) dispatch() {
 		g.chunks = append(g.chunks, g.plan(&w.layout.leaves[i], cmp.Or(w.segmentBytes, defaultSegmentBytes)))
 	}
 	w.inFlight <- struct{}{}
+	w.unwritten.Add(1)
 	w.groups <- g
 	for _, jobs := range g.chunks {
 		for _, j := range jobs {
 			w.jobs <- j
 		}
 	}
-	if w.lockstep {
-		w.inFlight <- struct{}{}
-		<-w.inFlight
+	// Without room for this one, its pages and the next, go one row group at a time.
+	if g.bits/8*5/2 > w.Memory {
+		w.unwritten.Wait()
 	}
 }
 
@@ -148,6 +148,7 @@ func (w *Writer) writeGroups() {
 		}
 		g.release()
 		<-w.inFlight
+		w.unwritten.Done()
 	}
 }
 
