@@ -21,9 +21,10 @@ func (p *Pipeline[R]) limitReached() bool { return p.MaxRecords == 0 || p.MaxByt
 func (p *Pipeline[R]) work() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	var last *source[R]
 	for !p.stopped {
-		if s := p.pick(); s != nil {
-			p.run(s)
+		if last = p.pick(last); last != nil {
+			p.run(last)
 		} else {
 			p.workers.Wait()
 		}
@@ -34,11 +35,15 @@ func (p *Pipeline[R]) work() {
 //
 // It passes an input only while another worker holds it, so the input that the
 // consumer waits for always has a worker that can return to it.
-func (p *Pipeline[R]) pick() *source[R] {
+func (p *Pipeline[R]) pick(last *source[R]) *source[R] {
 	if p.limitReached() {
 		return nil
 	}
 	mayPass := p.MaxRecords < 0 && p.MaxBytes < 0 && (p.compressed || !p.Ordered)
+	// Workers that keep to their inputs end together, and not with one input left to inflate alone.
+	if mayPass && last != nil && !last.done && !last.held && p.hasRoom(last != p.sources[0]) {
+		return last
+	}
 	held := 0
 	for i, s := range p.sources {
 		switch {
