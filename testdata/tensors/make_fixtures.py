@@ -66,9 +66,10 @@ def batches() -> Iterator[tuple[str, Json, list[bytes]]]:
         sparse("grid", "bytes", index_keys=["row", "col"], value_key="cell", size=[4, 9]), var("never"),
     ]}, [example(r) for r in (full, {}, full | {"xy": floats(5, 6)}, {"xy": NO_KIND}, full)]
     steps = {"s": [ints(1, 2), NO_KIND, ints()], "r": [NO_KIND, ints(3, 4)], "t": [floats(1)]}
+    no_steps: Json = {"s": [], "t": []}
     yield "empty steps", {"format": "sequence_example", "features": [], "feature_lists": [
         var("s"), ragged("r", partitions=[{"uniform_row_length": 2}]), blocks("t", "float32", allow_missing=True),
-    ]}, [sequence_example({}, lists) for lists in (steps, {}, steps, {"s": [], "t": []}, steps)]
+    ]}, [sequence_example({}, lists) for lists in (steps, {}, steps, no_steps, steps)]
 
     r = Random(3)
     kinds = ["fixed_len", "var_len", "ragged"]
@@ -76,9 +77,9 @@ def batches() -> Iterator[tuple[str, Json, list[bytes]]]:
         context = [r.feature(f"c{n}", [*kinds, "fixed_len_sequence", "sparse"]) for n in range(6)]
         yield f"example {i}", {"features": context}, [example(r.features(context)) for _ in range(5)]
         context = [r.feature(f"c{n}", kinds) for n in range(2)]
-        lists = [r.feature(f"s{n}", ["fixed_len_sequence", "var_len", "ragged"]) for n in range(4)]
-        yield (f"sequence {i}", {"format": "sequence_example", "features": context, "feature_lists": lists},
-               [sequence_example(r.features(context), r.lists(lists)) for _ in range(5)])
+        listed = [r.feature(f"s{n}", ["fixed_len_sequence", "var_len", "ragged"]) for n in range(4)]
+        yield (f"sequence {i}", {"format": "sequence_example", "features": context, "feature_lists": listed},
+               [sequence_example(r.features(context), r.lists(listed)) for _ in range(5)])
 
 
 if __name__ == "__main__":
