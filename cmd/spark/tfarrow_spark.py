@@ -179,14 +179,24 @@ class _Command:
         return _Command(self.driver_path, flags, (".json", spec))
 
 
+def _chunks(shard: _Shard) -> Iterator[bytes]:
+    with shard.files.open_input_stream(shard.path, compression=None) as stream:
+        while chunk := stream.read(_COPY_SIZE):
+            yield chunk
+
+
 def _feed(process: "subprocess.Popen[bytes]", source: _Shard | bytes) -> None:
+    """A command that stops reading gives its own reason. Any error of the source, even a broken pipe, is raised."""
     assert process.stdin is not None
-    with contextlib.suppress(BrokenPipeError), process.stdin:  # a command that stops reading gives its own reason
-        if isinstance(source, bytes):
-            process.stdin.write(source)
-            return
-        with source.files.open_input_stream(source.path, compression=None) as stream:
-            shutil.copyfileobj(stream, process.stdin, _COPY_SIZE)
+    try:
+        for chunk in [source] if isinstance(source, bytes) else _chunks(source):
+            try:
+                process.stdin.write(chunk)
+            except BrokenPipeError:
+                return
+    finally:
+        with contextlib.suppress(BrokenPipeError):
+            process.stdin.close()
 
 
 def _command(driver_path: str, options: dict[str, str]) -> _Command:

@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
+from unittest import mock
 
 import pyarrow.parquet as pq
 from support import BIN, MASTER, ROOT, SPARK_CONF, Case, run, spark
@@ -159,3 +160,6 @@ class Plumbing(WithShards):
         (self.data / "more/b").unlink()
         with self.assertRaises(FileNotFoundError):
             tfarrow_spark._Command(str(BIN / "tf2arrow")).survey(shard)
+        remote = mock.Mock(**{"open_input_stream.side_effect": BrokenPipeError})
+        with self.assertRaises(BrokenPipeError):
+            tfarrow_spark._Command(str(BIN / "tf2arrow")).survey(tfarrow_spark._Shard(remote, "b", ""))
