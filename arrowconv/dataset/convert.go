@@ -92,8 +92,6 @@ func (r *run) outputRules() *outputs.Rules {
 		Overwrite:   job.Overwrite,
 		Resume:      job.Resume,
 		Warn:        r.notify.warn,
-
-		ReplacesUnmarked: r.isShared,
 	}
 }
 

@@ -59,7 +59,7 @@ func (c *conversion) shapingFlags() string {
 	case c.job.Format != Parquet:
 		flags += fmt.Sprintf(" batch-size=%d", c.job.BatchSize)
 	case c.job.RowGroupSize == 0:
-		flags += " " + outputs.DefaultRowGroupSize
+		flags += " row-group-size=default"
 	default:
 		flags += fmt.Sprintf(" row-group-size=%d", c.job.RowGroupSize)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
-	"github.com/tfarrow/tfarrow/arrowconv/internal/diagnose"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
@@ -63,7 +62,6 @@ func (r *run) startShared(ctx context.Context) (given *schema.Spec, err error) {
 	case job.Output != "" && !outputs.EndsInSlash(job.Output):
 		return nil, refusal.Errorf("a job that is cut into tasks needs a directory as OUTPUT; end it with /")
 	}
-	r.isShared = true
 	given, err = r.start(ctx)
 	if err != nil {
 		return nil, err
@@ -145,15 +143,11 @@ func (c *conversion) countOutputs() error {
 				directory.Path(shard.Output), shard.Input.Name)
 		}
 		stored := earlier.Provenance
-		counts := stored.Counts
-		if counts == nil { // the first release stored none
-			counts = &diagnose.Summary{Totals: diagnose.Totals{Records: stored.Rows}}
-		}
 		c.ledger.entries[i].InputReport = InputReport{
-			Input: shard.Input.Name, Output: shard.Output, Rows: stored.Rows, Records: counts.Records, Skipped: stored.Skipped,
+			Input: shard.Input.Name, Output: shard.Output, Rows: stored.Rows, Records: stored.Counts.Records, Skipped: stored.Skipped,
 		}
 		allowance.used += stored.Skipped
-		c.run.log.AddSummary(counts)
+		c.run.log.AddSummary(stored.Counts)
 		c.largestFooter.note(directory.Path(shard.Output), earlier.FooterSize)
 	}
 	if allowance.used > allowance.most {

@@ -59,7 +59,7 @@ func TestATaskTouchesOnlyItsOwnFile(t *testing.T) {
 	f.writeShards("a")
 	j := job("out/", "a")
 	task := taskOf(j, f.plan(j).Tasks[0])
-	const twin = "out/.tfarrow-0123456789abcdef0123456789abcdef.tmp"
+	const twin = "out/.tfarrow-0123abcd-ABCDEFGH23.tmp"
 	f.write(twin, nil)
 	unlock := kit.Must(storage.Local().Lock("out"))(t)
 	f.convert(task)
@@ -75,7 +75,6 @@ func TestAPlanMayReplaceOnlyWhatIsItsOwn(t *testing.T) {
 	f := newFolder(t)
 	f.writeShards("a", "b", "c")
 	f.convert(job("out/", "b", "c"))
-	f.convert(job("out/a.parquet", "c")) // as the first release's Spark job wrote it
 	j := job("out/", "a", "b")
 	refuses := func(texts ...string) {
 		t.Helper()
@@ -84,12 +83,13 @@ func TestAPlanMayReplaceOnlyWhatIsItsOwn(t *testing.T) {
 	}
 	refuses("--overwrite")
 	j.Overwrite = true
-	f.refuses(j, "no conversion to this directory wrote it")
 	kit.Equal(t, f.plan(j).Deletes, []string{"c.parquet"})
 
-	f.convert(job("out/other.parquet", "c"))
-	refuses("out/other.parquet would mix into the dataset", "an input that is not in this job")
-	kit.Check(t, os.Remove("out/other.parquet"))
+	for _, single := range []string{"out/a.parquet", "out/other.parquet"} {
+		f.convert(job(single, "c"))
+		refuses(single+" would mix into the dataset", "no conversion to this directory wrote it")
+		kit.Check(t, os.Remove(single))
+	}
 
 	kit.Mentions(t, f.runTasks(j).warnings, "deleted out/c.parquet")
 	kit.Equal(t, f.allRows("out"), numbers(0, 2))

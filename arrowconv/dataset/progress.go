@@ -84,12 +84,6 @@ func (p *pass) leaveOut(in inputs.Input) {
 	}
 }
 
-// startOver takes back what was counted of an input that will be read once more.
-func (p *pass) startOver(in inputs.Input, rows int64) {
-	p.bytes.Add(-in.Info.Size)
-	p.rows.Add(-rows)
-}
-
 func (p *pass) end() {
 	close(p.stop)
 	p.reporting.Wait()

@@ -3,16 +3,13 @@ package dataset_test
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/tfarrow/tfarrow/arrowconv"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
-	"github.com/tfarrow/tfarrow/schema"
 	"github.com/tfarrow/tfarrow/schema/specfile"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 )
@@ -20,7 +17,7 @@ import (
 const (
 	firstRelease = "0fc79ee"
 	// partsRelease also stores counts, surveys and the parts of --file-size.
-	partsRelease = "727d200"
+	partsRelease = "56b6509"
 )
 
 // copyOfRelease returns a folder with what that commit stored.
@@ -34,23 +31,17 @@ func copyOfRelease(t *testing.T, commit string) folder {
 	return f
 }
 
-func TestOutputsOfTheFirstReleaseResume(t *testing.T) {
+func TestResumeRedoesOutputsWithoutCounts(t *testing.T) {
 	for _, format := range formats {
 		t.Run(string(format), func(t *testing.T) {
 			f := copyOfRelease(t, firstRelease)
 			directory := string(format)
-			before := f.contents(directory)
 			j := dataset.Job{Inputs: []string{"in"}, Output: directory, Format: format, SpecFile: "spec.json", Resume: true, MaxBadRecords: 3}
 			var skips []string
 			j.OnSkip = func(bad *arrowconv.RecordError) { skips = append(skips, fmt.Sprint(bad.Source, " ", bad.Record)) }
 			resumed := f.convert(j)
-			kit.Equal(t, resumed.kept(), []string{"in/clean", "in/day=1/skip.gz"})
+			kit.Equal(t, resumed.kept(), nil)
 			kit.Equal(t, skips, []string{"in/damaged 1", "in/damaged 3", "in/day=1/skip.gz 1"})
-
-			// That release lost the intact record between two damaged ones, so that one file is redone.
-			after := f.contents(directory)
-			maps.DeleteFunc(after, func(name, data string) bool { return before[name] == data })
-			kit.Equal(t, slices.Collect(maps.Keys(after)), []string{"damaged" + format.Extension()})
 
 			j.Output = "fresh/"
 			fresh := f.convert(j)
@@ -65,14 +56,18 @@ func TestOutputsOfTheFirstReleaseResume(t *testing.T) {
 	}
 }
 
-func TestSpecsOfTheFirstReleaseOpenWhole(t *testing.T) {
-	f := copyOfRelease(t, firstRelease)
-	spec := kit.Must(specfile.Load("spec.json"))(t)
-	want := string(kit.Must(json.Marshal(spec))(t))
-	for _, path := range []string{"parquet/clean.parquet", "ipc/clean.arrow"} {
-		columns, _ := kit.Read(t, f.read(path))
-		stored, _ := columns.Metadata().GetValue(schema.MetadataKey)
-		kit.Equal(t, []string{stored}, []string{want})
+func TestSpecsAndRowsOfEachReleaseOpenWhole(t *testing.T) {
+	for _, commit := range []string{firstRelease, partsRelease} {
+		t.Run(commit, func(t *testing.T) {
+			f := copyOfRelease(t, commit)
+			want := string(kit.Must(json.Marshal(kit.Must(specfile.Load("spec.json"))(t)))(t))
+			f.convert(dataset.Job{Inputs: []string{"in/clean"}, Output: "fresh.parquet", SpecFile: "spec.json"})
+			for _, path := range []string{"parquet/clean.parquet", "ipc/clean.arrow"} {
+				stored := kit.Must(dataset.Spec(t.Context(), dataset.Job{SpecFile: path}))(t)
+				kit.Equal(t, []string{string(kit.Must(json.Marshal(stored))(t))}, []string{want})
+				kit.Equal(t, f.rows(path), f.rows("fresh.parquet"))
+			}
+		})
 	}
 }
 

@@ -25,6 +25,23 @@ func TestResumeNoticesASizeThatChangedAlone(t *testing.T) {
 	}
 }
 
+func TestResumeRefusesToKeepWhatItsInputNoLongerGives(t *testing.T) {
+	f := newFolder(t)
+	j := job("out/", "in")
+	j.Resume = true
+	j.MaxBadRecords = 2
+	data := shard(0, 2)
+	damage := func(at int) {
+		data[at] ^= 1
+		f.write("in", data)
+		kit.Check(t, os.Chtimes("in", time.Time{}, time.Unix(1, 0)))
+	}
+	damage(20)
+	f.convert(j)
+	damage(len(data) - 5)
+	f.fails(j, false, "in has changed", "delete out/in.parquet")
+}
+
 func TestResumeNeverKeepsTheOutputOfAPipe(t *testing.T) {
 	f := newFolder(t)
 	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)

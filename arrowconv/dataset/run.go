@@ -56,8 +56,6 @@ type run struct {
 	isSingleOutput bool
 	// isCheck is set for [Check].
 	isCheck bool
-	// isShared is set for the steps of a job whose tasks run elsewhere.
-	isShared bool
 	// directory is nil unless the job converts to one.
 	directory *outputs.Directory
 	// surveying, unless nil, is how the inputs were surveyed, if each output of the directory is to store its input's survey.

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/tfarrow/tfarrow/arrowconv"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
@@ -20,14 +21,12 @@ type shardTask struct {
 	origin outputs.Origin
 	// earlier is nil unless there is an output to keep.
 	earlier *outputs.Earlier
-
-	// skipsCounted is set after one reading, so that a second does not report them again.
-	skipsCounted bool
 }
 
-// readsInput is true even for a kept output if that finds its skips, their bytes for the rejects, or counts that were not stored.
+// readsInput reports whether the task reads its input. It does so for a kept output
+// too if that has skips, since they are reported again and may go to the rejects.
 func (t *shardTask) readsInput() bool {
-	return t.earlier == nil || t.earlier.Provenance.Skipped > 0 || t.earlier.Provenance.Counts == nil
+	return t.earlier == nil || t.earlier.Provenance.Skipped > 0
 }
 
 func (t *shardTask) run(ctx context.Context) error {
@@ -68,9 +67,8 @@ func (t *shardTask) keep(ctx context.Context) (*diagnose.Summary, error) {
 		}
 	}
 	if t.entry().Rows != stored.Rows {
-		// An earlier release saved other records from the same damage.
-		t.conversion.pass.startOver(t.shard.Input, t.entry().Rows)
-		return t.write(ctx)
+		return nil, fmt.Errorf("%s has changed, though its size and version have not; delete %s to convert it again",
+			t.shard.Input.Name, t.destination.Path(t.shard.Output))
 	}
 	t.entry().Kept = true
 	t.conversion.noteKept(t.earlier)
@@ -121,14 +119,12 @@ func (t *shardTask) fill(ctx context.Context, file *outputs.File) (*diagnose.Sum
 func (t *shardTask) read(ctx context.Context, onBatch batchFunc, survey *inputSurvey) (*diagnose.Summary, error) {
 	var log diagnose.Log
 	log.Expect(t.conversion.plan.Expected)
-	t.entry().Rows = 0
-	t.entry().Records = 0
 	err := t.conversion.read(ctx, reading{
 		inputs:  []inputs.Input{t.shard.Input},
 		rank:    t.index,
 		log:     &log,
 		onBatch: onBatch,
-		onSkip:  func(_ int, bad *arrowconv.RecordError) error { return t.skip(ctx, bad) },
+		onSkip:  func(_ int, bad *arrowconv.RecordError) error { return t.skips.add(ctx, t.index, bad) },
 		onRead:  func(_ int, records, rows int64) { t.conversion.ledger.add(t.index, records, rows) },
 
 		surveying: survey.how,
@@ -137,13 +133,5 @@ func (t *shardTask) read(ctx context.Context, onBatch batchFunc, survey *inputSu
 	if err != nil {
 		return nil, err
 	}
-	t.skipsCounted = true
 	return log.Summary(), nil
-}
-
-func (t *shardTask) skip(ctx context.Context, bad *arrowconv.RecordError) error {
-	if t.skipsCounted {
-		return nil
-	}
-	return t.skips.add(ctx, t.index, bad)
 }

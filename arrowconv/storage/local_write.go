@@ -14,8 +14,8 @@ import (
 	"sync"
 )
 
-// temporaryName also matches the 32 digits with which the first release's Spark job wrote.
-var temporaryName = regexp.MustCompile(`^\.tfarrow-([0-9a-f]{8}-[A-Z2-7]{10}|[0-9a-f]{32})\.tmp$`)
+// temporaryName matches the hidden name of an unfinished file.
+var temporaryName = regexp.MustCompile(`^\.tfarrow-[0-9a-f]{8}-[A-Z2-7]{10}\.tmp$`)
 
 // temporaryPrefix stands for the final name by a hash, since that name may be as long as names can be.
 func temporaryPrefix(path string) string {

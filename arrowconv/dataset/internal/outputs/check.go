@@ -23,10 +23,7 @@ type Rules struct {
 	SpecFile, SurveysFile string
 
 	Overwrite, Resume bool
-	// ReplacesUnmarked takes a file without provenance for an outdated output, if tfarrow
-	// wrote it and an input's output has its name. The first release's Spark job wrote such files.
-	ReplacesUnmarked bool
-	Warn             func(text string)
+	Warn              func(text string)
 }
 
 // Stat describes an output. It reports false if there is nothing at path yet.

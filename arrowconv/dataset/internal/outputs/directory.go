@@ -148,7 +148,8 @@ func (d *Directory) Keepable(shard Shard, origin Origin, specHash [sha256.Size]b
 	if !exists || shard.Input.IsPipe() {
 		return nil, false
 	}
-	return earlier, earlier.Provenance.hasOrigin(origin) && earlier.specHash == specHash
+	stored := &earlier.Provenance
+	return earlier, stored.hasOrigin(origin) && stored.Counts != nil && earlier.specHash == specHash
 }
 
 // StoredSurvey returns the survey that an earlier run stored of the shard's input as it is now, or nil.

@@ -13,17 +13,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/parquet/file"
 
+	"github.com/tfarrow/tfarrow/arrowconv/internal/pqfooter"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
-var (
-	errNoProvenance = errors.New("it has no " + ProvenanceKey + " metadata")
-	// errUnmarked is for a Parquet file that tfarrow wrote, but not to a directory.
-	errUnmarked = fmt.Errorf("%w", errNoProvenance)
-)
+var errNoProvenance = errors.New("it has no " + ProvenanceKey + " metadata")
 
 // Earlier is a file that an earlier run wrote to an output directory.
 type Earlier struct {
@@ -75,21 +71,16 @@ func readMetadata(table *io.SectionReader, isParquet bool) (metadata storedMetad
 }
 
 func readParquetMetadata(table *io.SectionReader) (storedMetadata, error) {
-	r, err := file.NewParquetReader(table)
+	footer, err := pqfooter.Read(table)
 	if err != nil {
 		return storedMetadata{}, err
 	}
-	pairs := r.MetaData().KeyValueMetadata()
-	spec := pairs.FindValue(schema.MetadataKey)
-	provenance := pairs.FindValue(ProvenanceKey)
+	spec := footer.Metadata[schema.MetadataKey]
 	// Other tools may copy the metadata into files of their own.
-	if spec == nil || !strings.HasPrefix(r.MetaData().GetCreatedBy(), "tfarrow ") {
+	if spec == "" || !strings.HasPrefix(footer.CreatedBy, "tfarrow ") {
 		return storedMetadata{}, errNoProvenance
 	}
-	if provenance == nil {
-		return storedMetadata{}, errUnmarked
-	}
-	return storedMetadata{spec: *spec, provenance: *provenance, footerSize: int64(r.MetaData().Size())}, nil
+	return storedMetadata{spec: spec, provenance: footer.Metadata[ProvenanceKey], footerSize: footer.Size}, nil
 }
 
 func readIPCMetadata(table *io.SectionReader) (storedMetadata, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"strconv"
-	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/diagnose"
 )
@@ -25,7 +24,7 @@ type Provenance struct {
 	Origin        // embedded, so that the JSON is flat
 	Rows    int64 `json:"rows"`
 	Skipped int64 `json:"skipped"`
-	// Counts are what the warnings about the spec need of this file. The first release stored none.
+	// Counts are what the warnings about the spec need of this file. A file without them is never kept.
 	Counts *diagnose.Summary `json:"counts,omitempty"`
 	// Survey is there if the job surveyed all of the input to settle its spec, and met no bad record.
 	Survey *StoredSurvey `json:"survey,omitempty"`
@@ -76,18 +75,9 @@ func (s Shard) inputOrigin() InputOrigin {
 	return origin
 }
 
-// How a job without --row-group-size shows among the flags: now, and in the first release.
-const (
-	DefaultRowGroupSize  = "row-group-size=default"
-	releasedRowGroupSize = "row-group-size=33554432"
-)
-
 // hasOrigin reports whether a job of that origin would write the same rows in the same way.
 func (p *Provenance) hasOrigin(origin Origin) bool {
-	asReleased := origin
-	asReleased.Flags = strings.Replace(origin.Flags, DefaultRowGroupSize, releasedRowGroupSize, 1)
-	isReleased := p.Counts == nil
-	return p.Version == shardVersion && (p.Origin == origin || isReleased && p.Origin == asReleased)
+	return p.Version == shardVersion && p.Origin == origin
 }
 
 // storable returns text as it comes back from JSON, which replaces what is not UTF-8.

@@ -132,11 +132,6 @@ func (d *Directory) readTable(ctx context.Context, t table) (*Earlier, error) {
 		err = errors.New("it was written as " + earlier.Provenance.Output)
 	}
 	switch {
-	case errors.Is(err, errUnmarked) && d.rules.ReplacesUnmarked && d.outputs[t.relative]:
-		return new(Earlier), nil
-	case errors.Is(err, errUnmarked) && d.rules.ReplacesUnmarked:
-		return nil, refusal.Errorf("%s would mix into the dataset: it is a single output, or the first release's Spark job wrote it "+
-			"for an input that is not in this job; move or delete it", t.file.Path)
 	case errors.As(err, new(readFailure)) && stores.IsURL(d.path):
 		return nil, err // an outage says nothing about the file
 	case err != nil:

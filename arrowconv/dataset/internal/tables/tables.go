@@ -18,9 +18,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/pqfooter"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
@@ -122,12 +122,11 @@ func (t *Table) spool(pipe io.Reader) (*io.SectionReader, error) {
 func (t *Table) openParquet(source *io.SectionReader, options Options) error {
 	t.parquet = source
 	if options.ReadParquet == nil {
-		footer, err := file.NewParquetReader(source)
+		footer, err := pqfooter.Read(source)
 		if err != nil {
 			return damaged(err)
 		}
-		pairs := footer.MetaData().KeyValueMetadata()
-		metadata := arrow.NewMetadata(pairs.Keys(), pairs.Values())
+		metadata := arrow.MetadataFrom(footer.Metadata)
 		t.schema = arrow.NewSchema(nil, &metadata)
 		t.err = errors.New("it is Parquet, and the job has no ReadParquet")
 		return nil
@@ -197,11 +196,11 @@ func (t *Table) Err() error { return t.err }
 // CountRows is in place of reading the batches.
 func (t *Table) CountRows() (rows int64, err error) {
 	if t.parquet != nil {
-		footer, err := file.NewParquetReader(t.parquet)
+		footer, err := pqfooter.Read(t.parquet)
 		if err != nil {
 			return 0, err
 		}
-		return footer.NumRows(), nil
+		return footer.Rows, nil
 	}
 	for t.Next() {
 		rows += t.batch.NumRows()

@@ -22,8 +22,8 @@ const (
 	items
 )
 
-// releasedSection returns the section that a variable's name stands for: those of TensorFlow's arguments do.
-func releasedSection(name string) section {
+// sectionOfName returns the section that a variable's name stands for: those of TensorFlow's arguments do.
+func sectionOfName(name string) section {
 	switch strings.ToLower(lastName(name)) {
 	case "context_features", "context_feature_spec":
 		return context

@@ -23,7 +23,7 @@ func (m *machine) chooseSpec() (*schema.Spec, error) {
 	dicts := slices.DeleteFunc(slices.Clone(m.found.dicts), func(f *finding) bool { return !m.isPicked(f.line, f.names) })
 	candidates := calls
 	if len(candidates) == 0 {
-		candidates = withReleasedNames(dicts)
+		candidates = withTensorFlowNames(dicts)
 	}
 	if len(candidates) == 0 {
 		candidates = single(dicts, func(f *finding) bool { return !f.isMerged && !f.isReplaced })
@@ -75,15 +75,15 @@ func single(dicts []*finding, isWanted func(*finding) bool) (candidates []*candi
 	return candidates
 }
 
-// withReleasedNames returns the one spec that such dicts make together, or else the different dicts that have one name.
-func withReleasedNames(dicts []*finding) []*candidate {
+// withTensorFlowNames returns the one spec that such dicts make together, or else the different dicts that have one name.
+func withTensorFlowNames(dicts []*finding) []*candidate {
 	var names []string
 	byName := make(map[string][]*candidate)
 	hasFeatures := false
 	for _, found := range dicts {
 		for _, holder := range found.holders {
 			name := strings.ToLower(lastName(holder.name))
-			if of := releasedSection(name); of != noSection {
+			if of := sectionOfName(name); of != noSection {
 				names = append(names, name)
 				byName[name] = append(byName[name], found.candidate(of))
 				hasFeatures = hasFeatures || found.mayBeSpec()

@@ -126,7 +126,7 @@ func (m *machine) noteAssignment(target variable, old, v value) {
 		}
 	}
 	found := m.found.of(v)
-	if isUnknown && found == nil && releasedSection(target.name) != noSection {
+	if isUnknown && found == nil && sectionOfName(target.name) != noSection {
 		found = m.addFinding(v, m.line)
 	}
 	if found != nil {
