@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfarrow/tfarrow/schema"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 // An explosion is some random records, and what exploding them should give.
@@ -143,7 +144,7 @@ func TestWritersKeepExplodedRows(t *testing.T) {
 			opts := []Option{skip, WithBatchSize(13), WithRowGroupSize(20_000)}
 			kit.Check(t, c.convert(t, &first, kit.Framed(e.records...), spec, append(opts, WithWorkers(1), WithAllocator(kit.Allocator(t)))...))
 			kit.Check(t, c.convert(t, &second, kit.Framed(e.records...), spec, append(opts, WithWorkers(5))...))
-			_, rows := kit.Read(t, first.Bytes())
+			_, rows := readback.Table(t, first.Bytes())
 			kit.Equal(t, rows, e.rows)
 			if !bytes.Equal(first.Bytes(), second.Bytes()) {
 				t.Errorf("%s, seed %d: the bytes depend on the workers or on what was in memory", c.name, seed)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfarrow/tfarrow/schema"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 type writerCase struct {
@@ -58,7 +59,7 @@ func TestWritersKeepEveryValueAndTheSpec(t *testing.T) {
 			opts := []Option{WithCompression(pick(g, c.compressions...)), WithBatchSize(25), WithRowGroupSize(20_000)}
 			kit.Check(t, c.convert(t, &first, file, spec, append(opts, WithWorkers(1), WithAllocator(kit.Allocator(t)))...))
 			kit.Check(t, c.convert(t, &second, file, spec, append(opts, WithWorkers(5))...))
-			stored, got := kit.Read(t, first.Bytes())
+			stored, got := readback.Table(t, first.Bytes())
 			kit.Equal(t, got, want)
 			if text, _ := stored.Metadata().GetValue(schema.MetadataKey); text != string(kit.Must(spec.MarshalJSON())(t)) {
 				t.Errorf("%s stores the spec as %s", c.name, text)

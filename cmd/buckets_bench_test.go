@@ -1,3 +1,5 @@
+//go:build !nobuckets
+
 package cmd_test
 
 import (

@@ -1,3 +1,5 @@
+//go:build !nobuckets
+
 package cmd_test
 
 import (
@@ -15,7 +17,10 @@ import (
 
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 	"github.com/tfarrow/tfarrow/testdata/testkit/buckets"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
+
+func init() { startBuckets = buckets.Start }
 
 // A cloud is a working directory and a bucket. Every test that names an s3:// or gs:// address must have one.
 type cloud struct {
@@ -65,7 +70,7 @@ func (c cloud) wantAsLocal(dir string) {
 	kit.Equal(c, slices.Sorted(maps.Keys(objects)), c.names(dir))
 	delete(objects, "_SUCCESS")
 	for name, data := range objects {
-		_, rows := kit.Read(c, []byte(data))
+		_, rows := readback.Table(c, []byte(data))
 		kit.Equal(c, rows, c.rows(dir+name))
 	}
 	c.wantNoUploads()
@@ -124,7 +129,7 @@ func TestAnAddressWorksWhereverAPathDoes(t *testing.T) {
 
 		c.run(0, "tf2parquet", "~/bad", "--spec", "n.json", "-o", "~/o/one", "--max-bad-records", "1", "--rejects", "~/o/rejects", "--report", "~/o/report")
 		written := c.objects("o/")
-		_, rows := kit.Read(c, []byte(written["one"]))
+		_, rows := readback.Table(c, []byte(written["one"]))
 		kit.Equal(c, rows, numbers(0, 1))
 		kit.Mentions(c, written["report"], c.Root+"/bad", `"skipped": 1`)
 		kit.Equal(c, []string{written["rejects"]}, []string{string(kit.Framed(kit.Example(kit.Features{"n": kit.Floats(1)})))})
@@ -173,13 +178,13 @@ func TestAFailureInABucketNamesItsCause(t *testing.T) {
 }
 
 func TestAnonymousReadsAPublicBucket(t *testing.T) {
+	t.Parallel()
 	c := cloud{newFolder(t), buckets.S3(t)}
 	c.put("d/in", shard(0, 1))
-	t.Setenv("AWS_ACCESS_KEY_ID", "")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "")
+	c.env = []string{"AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY="}
 	kit.Mentions(t, c.run(1, "tf2arrow", "~/d", "-o", "out").stderr, c.Root+"/d: no credentials", "--anonymous")
 	kit.Mentions(t, c.run(1, "tf2arrow", "~/d", "-o", "out", "--anonymous").stderr, c.Root+"/d: access denied")
-	c.Backend.(buckets.MinIO).MakePublic()
+	c.Backend.(buckets.MinIO).AllowAnyone("s3:GetObject", "s3:ListBucket")
 	c.run(0, "tf2arrow", "~/d", "-o", "out", "--anonymous", "--columns", "n")
 	kit.Equal(t, c.rows("out"), numbers(0, 1))
 }

@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 func TestPatternsPickColumns(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	one := kit.Ints(1)
 	f.write("in", kit.Framed(
@@ -24,7 +26,7 @@ func TestPatternsPickColumns(t *testing.T) {
 	} {
 		for _, spec := range []string{"", " --spec spec.json", " --spec all"} {
 			f.run(0, "tf2arrow", strings.Fields("in -o out --overwrite "+flags+spec)...)
-			schema, _ := kit.Read(t, f.read("out"))
+			schema, _ := readback.Table(t, f.read("out"))
 			kit.Equal(t, []string{strings.ReplaceAll(strings.Join(columnTypes(schema), " "), " int64", "")}, []string{want})
 		}
 	}
@@ -34,6 +36,7 @@ func TestPatternsPickColumns(t *testing.T) {
 }
 
 func TestAKeyAfterTheSampleIsRefusedIfAPatternWouldPickIt(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("in", append(shard(0, 5), kit.Framed(kit.Example(kit.Features{"next": kit.Ints(1)}))...))
 	for flags, status := range map[string]int{"--exclude text": 1, "--columns n*": 1, "--exclude *ext": 0, "--exclude next": 0, "--columns t*": 0, "--columns n": 0} {
@@ -45,6 +48,7 @@ func TestAKeyAfterTheSampleIsRefusedIfAPatternWouldPickIt(t *testing.T) {
 }
 
 func TestALateKeyThatIsInTwoSectionsIsNotLost(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	one := kit.Ints(1)
 	record := func(inContext, inLists bool) []byte {

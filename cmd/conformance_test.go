@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 // typeName leaves out child names and nullability, which the cases do not fix.
@@ -38,11 +39,11 @@ func columnTypes(s *arrow.Schema) (columns []string) {
 
 // TestConformance runs the cases whose expected values come from TensorFlow.
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	cases := filepath.Join(testdata, "conformance", "cases")
 	for _, entry := range kit.Must(os.ReadDir(cases))(t) {
 		dir := filepath.Join(cases, entry.Name())
 		t.Run(entry.Name(), func(t *testing.T) {
-			t.Parallel()
 			eachTool(t, func(f folder, tool, _ string) { runCase(f, tool, dir) })
 		})
 	}
@@ -80,8 +81,8 @@ func runCase(f folder, tool, dir string) {
 		return
 	}
 	kit.Mentions(f, f.run(0, tool, append(args, "-o", "out")...).stderr, c.Warns...)
-	schema, rows := kit.Read(f, f.read("out"))
-	wantSchema, want := kit.Read(f, kit.Must(os.ReadFile(filepath.Join(dir, "expected.arrow")))(f))
+	schema, rows := readback.Table(f, f.read("out"))
+	wantSchema, want := readback.Table(f, kit.Must(os.ReadFile(filepath.Join(dir, "expected.arrow")))(f))
 	kit.Equal(f, rows, want)
 	if tool == "tf2arrow" { // pqarrow does not give every stored type back; check.py compares Parquet's with pyarrow
 		kit.Equal(f, columnTypes(schema), columnTypes(wantSchema))

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 type report struct {
@@ -52,7 +53,7 @@ func TestEveryCutAndEveryDamagedByte(t *testing.T) {
 				}
 			}
 			f.write("all.json", []byte(f.pipe(0, plain, "tf2arrow", "--print-spec", "-").stdout))
-			_, intact := kit.Read(t, []byte(f.pipe(0, plain, "tf2arrow", "--spec", "all.json", "-", "-o", "-").stdout))
+			_, intact := readback.Table(t, []byte(f.pipe(0, plain, "tf2arrow", "--spec", "all.json", "-", "-o", "-").stdout))
 			f.run(0, "tf2arrow", "--spec", "all.json", "in", "-o", "out/", "--max-bad-records", "99999", "--report", "report.json")
 
 			for _, input := range f.report("report.json").Inputs {
@@ -105,6 +106,7 @@ func TestSkipsAreCountedReportedAndKept(t *testing.T) {
 }
 
 func TestInferenceSkipsWhatConversionSkips(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	data := shard(0, 5)
 	data[len(shard(0, 2))]++
@@ -116,6 +118,7 @@ func TestInferenceSkipsWhatConversionSkips(t *testing.T) {
 }
 
 func TestLostBytesCountAsTheRecordsThatTheyHeld(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	records := slices.Repeat([][]byte{kit.Example(kit.Features{"n": kit.Ints(7)})}, 100)
 	data := kit.Framed(records...)
@@ -129,6 +132,7 @@ func TestLostBytesCountAsTheRecordsThatTheyHeld(t *testing.T) {
 }
 
 func TestAFileOfAnotherKindIsNoBadRecord(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("in/a", shard(0, 3))
 	for want, data := range map[string]string{"HTML": "<!DOCTYPE html><html>403</html>", "no valid record header": "id,label\n1,cat\n2,dog\n"} {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 func TestOutputNames(t *testing.T) {
@@ -23,7 +24,7 @@ func TestOutputNames(t *testing.T) {
 			want := []string{"_SUCCESS", "day=1/train__x__part.gz" + extension, "eval__part" + extension, "part_explicit" + extension}
 			kit.Equal(f, f.names("in/out"), want)
 			for _, name := range want[1:] {
-				schema, _ := kit.Read(f, f.read("in/out/"+name))
+				schema, _ := readback.Table(f, f.read("in/out/"+name))
 				kit.Equal(f, columnTypes(schema), []string{"n int64", "rare float32", "text utf8"})
 			}
 		}

@@ -10,11 +10,13 @@ import (
 	"testing"
 
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 func lines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
 
 func TestInspect(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("in", kit.Gzip(kit.Framed(
 		kit.Sequence(kit.Features{"id": kit.Ints(1, 2, 3, 4), "evil\x1b[2J\u009b": kit.Strings("\x1b]0;title\a"), "none": nil}, kit.Lists{"words": {kit.Strings("héllo")}}),
@@ -38,6 +40,7 @@ words         utf8  50.0%    1      1         "héllo"
 }
 
 func TestInspectCountsStepsAndItemsAndNamesFiles(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	one := kit.Ints(1)
 	context := func(rows int64) kit.Features {
@@ -74,6 +77,7 @@ a             int64  100%     2 to 3  1         1`))
 }
 
 func TestInspectSaysWhatItCannotShow(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("in", shard(0, 2))
 	kit.Mentions(t, f.run(0, "tf2arrow", "--inspect", "in", "--spec", "n.json").stderr, "warning: ", "ignores all of --spec but its format", "--head")
@@ -87,6 +91,7 @@ func TestInspectSaysWhatItCannotShow(t *testing.T) {
 }
 
 func TestInferenceWarnsOfOtherMessagesAmongExamples(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("in", slices.Concat(shard(0, 2), kit.Framed(kit.Varint(7, 1))))
 	for _, output := range []string{"out", "dir/", "dir/ --resume"} {
@@ -118,6 +123,7 @@ func TestHeadPrintsRowsAndReadsNoFurther(t *testing.T) {
 }
 
 func TestHeadDoesNotWaitForTheEndOfAPipe(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	reader, writer, err := os.Pipe()
 	kit.Check(t, err)
@@ -130,6 +136,7 @@ func TestHeadDoesNotWaitForTheEndOfAPipe(t *testing.T) {
 }
 
 func TestCheckGoesToTheEndOfEveryInput(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	data := shard(0, 100)
 	f.write("d/a-text", kit.Gzip(kit.Framed([]byte("any"), nil, []byte("bytes"))))
@@ -175,6 +182,7 @@ func TestCheckGoesToTheEndOfEveryInput(t *testing.T) {
 }
 
 func TestCheckWithASpecDecodes(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	misfit := kit.Example(kit.Features{"n": kit.Ints(1, 2)})
 	f.write("in", slices.Concat(shard(0, 2), kit.Framed(misfit, []byte("text")), shard(4, 5)))
@@ -189,6 +197,7 @@ func TestCheckWithASpecDecodes(t *testing.T) {
 }
 
 func TestCheckGoesOnWhereInferenceCannot(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("d/a", slices.Concat(shard(0, 2), kit.Framed(kit.Example(kit.Features{"n": kit.Strings("text")}))))
 	f.write("d/b", shard(0, 3)[1:])
@@ -212,7 +221,7 @@ func TestRawGivesEveryRecordAsItIs(t *testing.T) {
 			want = append(want, fmt.Sprintf("%q", record))
 		}
 		f.pipe(0, kit.Framed(records...), tool, "-", "--format", "raw", "-o", "out")
-		schema, rows := kit.Read(f, f.read("out"))
+		schema, rows := readback.Table(f, f.read("out"))
 		kit.Equal(f, columnTypes(schema), []string{"record binary"})
 		kit.Equal(f, rows, want)
 		kit.Mentions(f, f.run(2, "parquet2tf", "out", "-o", "back").stderr, "the format raw cannot be written")
@@ -225,6 +234,7 @@ func TestRawGivesEveryRecordAsItIs(t *testing.T) {
 }
 
 func TestRawRecordsCanBeTyped(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	tensor := []byte(kit.Tensor(4, []int64{2}, kit.Field(4, []byte{7, 9})))
 	f.write("tensors", kit.Framed(tensor, tensor))

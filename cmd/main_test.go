@@ -12,12 +12,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	_ "github.com/tfarrow/tfarrow/cmd/internal/buckets"
 	_ "github.com/tfarrow/tfarrow/cmd/internal/cli" // so that go test's cache sees the commands change
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 var (
@@ -26,42 +26,62 @@ var (
 	tools    = map[string]string{"tf2arrow": ".arrow", "tf2parquet": ".parquet"}
 	// launch, where there is one, may take over the process in place of the tests.
 	launch = func() {}
+	// startBuckets is that of testkit/buckets, unless the build has no buckets.
+	startBuckets = func() (stop func()) { return func() {} }
 )
 
 func TestMain(m *testing.M) {
 	launch()
 	var err error
-	if binDir, err = os.MkdirTemp("", "tfarrow-bin"); err != nil {
-		log.Fatal(err)
-	}
 	if testdata, err = filepath.Abs("../testdata"); err != nil {
 		log.Fatal(err)
 	}
-	build := append([]string{"build", "-o", binDir}, strings.Fields(os.Getenv("TFARROW_BUILD_FLAGS"))...)
-	if out, err := exec.Command("go", append(build, "./tf2arrow", "./tf2parquet", "./parquet2tf")...).CombinedOutput(); err != nil {
+	// TFARROW_BIN names commands that are already built, as with the race detector.
+	binDir = os.Getenv("TFARROW_BIN")
+	if binDir == "" {
+		binDir = buildCommands()
+		defer func() { _ = os.RemoveAll(binDir) }()
+	}
+	defer startBuckets()()
+	m.Run()
+}
+
+// buildCommands returns a new folder with the commands. They lack debug information, which takes most of the time to link.
+func buildCommands() string {
+	dir, err := os.MkdirTemp("", "tfarrow-bin")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if out, err := exec.Command("go", "build", "-ldflags=-s", "-o", dir, "./tf2arrow", "./tf2parquet", "./parquet2tf").CombinedOutput(); err != nil {
 		log.Fatalf("%v: %s", err, out)
 	}
-	m.Run()
-	_ = os.RemoveAll(binDir)
+	return dir
 }
 
 // folder is a test's working directory.
 type folder struct {
 	*testing.T
 	dir string
+	// env is added to the environment of its commands.
+	env []string
 }
 
 const numberSpec = `{"features": [{"name": "n", "kind": "fixed_len", "dtype": "int64"}]}`
 
 func newFolder(t *testing.T) folder {
-	f := folder{t, t.TempDir()}
+	f := folder{T: t, dir: t.TempDir()}
 	f.write("n.json", []byte(numberSpec))
 	return f
 }
 
+// eachTool runs a test with tf2arrow and with tf2parquet, beside other tests.
 func eachTool(t *testing.T, test func(f folder, tool, extension string)) {
+	t.Parallel()
 	for tool, extension := range tools {
-		t.Run(tool, func(t *testing.T) { test(newFolder(t), tool, extension) })
+		t.Run(tool, func(t *testing.T) {
+			t.Parallel()
+			test(newFolder(t), tool, extension)
+		})
 	}
 }
 
@@ -75,7 +95,7 @@ func (f folder) write(name string, data []byte) {
 func (f folder) read(name string) []byte { return kit.Must(os.ReadFile(f.path(name)))(f) }
 
 func (f folder) rows(name string) []string {
-	_, rows := kit.Read(f, f.read(name))
+	_, rows := readback.Table(f, f.read(name))
 	return rows
 }
 
@@ -99,6 +119,7 @@ func (f folder) names(dir string) []string { return slices.Sorted(maps.Keys(f.co
 func (f folder) command(tool string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(f.Context(), filepath.Join(binDir, tool), args...)
 	cmd.Dir = f.dir
+	cmd.Env = append(os.Environ(), f.env...)
 	return cmd
 }
 

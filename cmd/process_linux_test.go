@@ -66,6 +66,7 @@ func (f folder) peakAtMost(megabytes int, r result) {
 }
 
 func TestTenThousandShardsWithFewOpenFiles(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("writes 20,000 files")
 	}
@@ -106,6 +107,7 @@ func TestAFullDiskLeavesTheOldOutput(t *testing.T) {
 }
 
 func TestNamedPipes(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("file", shard(5, 6))
 	kit.Check(t, syscall.Mkfifo(f.path("a"), 0o600))
@@ -153,6 +155,7 @@ func TestAClosedPipeEndsQuietly(t *testing.T) {
 }
 
 func TestProgressIsShownOnlyOnATerminal(t *testing.T) {
+	t.Parallel()
 	script, err := exec.LookPath("script")
 	if err != nil {
 		t.Skip("script(1) provides the terminal")
@@ -178,6 +181,7 @@ func claim(length uint64) []byte {
 }
 
 func TestLimitsRefuseInLittleMemory(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	feature := func(fields string) string { return `{"name": "x", "dtype": "int64", ` + fields + "}" }
 	keys := make(kit.Features)
@@ -221,6 +225,7 @@ func repeated(data []byte, count int) io.Reader {
 }
 
 func TestHugeColumnsConvertInBoundedMemory(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("converts several GB")
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfarrow/tfarrow/schema"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 const back = "parquet2tf"
@@ -51,7 +52,7 @@ func TestEveryCaseSurvivesTheWayBack(t *testing.T) {
 				args = append(args, "--spec", filepath.Join(dir, c.Spec))
 			}
 			f.run(0, "tf2parquet", args...)
-			spec := kit.Spec(kit.FooterValue(t, f.read("first.parquet"), schema.MetadataKey))
+			spec := kit.Spec(readback.FooterValue(t, f.read("first.parquet"), schema.MetadataKey))
 			if len(spec.Explode) > 0 || spec.Format.IsRanking() && spec.Format != schema.RankingELWC {
 				kit.Mentions(t, f.run(2, back, "first.parquet", "-o", "back").stderr, "first.parquet", "cannot be")
 				return
@@ -66,6 +67,7 @@ func TestEveryCaseSurvivesTheWayBack(t *testing.T) {
 }
 
 func TestTheKindsOfTableAndOfOutput(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.table("in/a.tfrecord.parquet", shard(0, 5))
 	f.table("in/k=1/b.arrow", shard(5, 7))
@@ -93,6 +95,7 @@ func TestTheKindsOfTableAndOfOutput(t *testing.T) {
 }
 
 func TestRefusalsOnTheWayBackChangeNothing(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.table("in/a.parquet", shard(0, 5))
 	f.table("floats.parquet", kit.Framed(kit.Example(kit.Features{"n": kit.Floats(1)})))
@@ -135,6 +138,7 @@ func TestRefusalsOnTheWayBackChangeNothing(t *testing.T) {
 }
 
 func TestCompressedRecordsAreOneStreamWhateverTheWorkers(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	records := shard(0, 300_000)
 	f.table("in.parquet", records, "--row-group-size", "500KB")
@@ -157,6 +161,7 @@ func TestCompressedRecordsAreOneStreamWhateverTheWorkers(t *testing.T) {
 }
 
 func TestADamagedPageIsFoundByItsChecksum(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.table("in.parquet", noisyShard(0, 3000), "--compression", "none")
 	intact := f.read("in.parquet")
@@ -169,6 +174,7 @@ func TestADamagedPageIsFoundByItsChecksum(t *testing.T) {
 }
 
 func TestADamagedTableIsNamedAndNeverPanics(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	input := kit.Must(os.ReadFile(filepath.Join(testdata, "sample", "train.tfrecord")))(t)
 	for _, name := range []string{"in.parquet", "in.arrow"} {

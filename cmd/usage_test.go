@@ -9,9 +9,11 @@ import (
 	"testing"
 
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 func TestRefusalsSayWhyAndChangeNothing(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("in", shard(0, 3))
 	f.write("taken", []byte("precious"))
@@ -101,9 +103,9 @@ func TestRefusalsSayWhyAndChangeNothing(t *testing.T) {
 func TestHelpAndVersion(t *testing.T) {
 	eachTool(t, func(f folder, tool, extension string) {
 		help := f.run(0, tool, "--help").stdout
-		kit.Mentions(f, help, "Examples:", tool+" data/train* -o train"+extension, "--max-bad-records N")
+		kit.Mentions(f, help, "Examples:", tool+" data/train* -o train"+extension, "--max-bad-records N", "--requester-pays[=PROJECT] ")
 		inOrder := regexp.MustCompile(`(?s)\nCommon flags:\n  -o, --output .*--head N .*\nFor Spark and other schedulers:\n.*--task JSON`)
-		if !inOrder.MatchString(help) || strings.Contains(help+f.run(0, "parquet2tf", "--help").stdout, "[=") {
+		if !inOrder.MatchString(help) || strings.Contains(help+f.run(0, "parquet2tf", "--help").stdout, "[=true") {
 			f.Errorf("the help is:\n%s", help)
 		}
 		kit.Mentions(f, f.run(0, tool, "--version").stdout, tool+" ", "go1.")
@@ -111,6 +113,7 @@ func TestHelpAndVersion(t *testing.T) {
 }
 
 func TestKindsOfInput(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("s-00000-of-00002.gz", kit.Gzip(shard(0, 2)))
 	f.write("s-00001-of-00002.gz", shard(2, 4))
@@ -135,7 +138,7 @@ func TestFlagsThatShapeTheOutput(t *testing.T) {
 	eachTool(t, func(f folder, tool, _ string) {
 		r := f.pipe(0, shard(5, 9), tool, "-", "-o", "-", "--quiet", "--limit", "2", "--columns", "text,n", "--bytes", "text",
 			"--source-columns", "--stdin-name", "part 7", "--compression", "zstd")
-		schema, rows := kit.Read(f, []byte(r.stdout))
+		schema, rows := readback.Table(f, []byte(r.stdout))
 		kit.Equal(f, rows, []string{`"ffffffff" 5 "part 7" 0`, `"ggggggg" 6 "part 7" 1`})
 		kit.Equal(f, columnTypes(schema), []string{"text binary", "n int64", "_file utf8", "_record int64"})
 		if r.stderr != "" {
@@ -164,6 +167,7 @@ func TestBytesDoNotDependOnWorkersOrMemory(t *testing.T) {
 }
 
 func TestAPipeIsInferredFromASample(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.pipe(0, kit.Gzip(shard(0, 30_000)), "tf2arrow", "-", "-o", "out", "--columns", "n")
 	kit.Equal(t, f.rows("out"), numbers(0, 30_000))
@@ -176,16 +180,18 @@ func TestAPipeIsInferredFromASample(t *testing.T) {
 }
 
 func TestUTF8Auto(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("in", kit.Framed(kit.Sequence(kit.Features{"a": kit.Strings("text"), "b": kit.Strings("text"), "c": kit.Strings("\x00")}, kit.Lists{"a": {kit.Strings("\xff")}})))
 	f.write("s.py", []byte("v = VarLenFeature(tf.string)\ncontext_features = dict(a=v, b=v, c=v, never=v)\nsequence_features = dict(a=v)"))
 	r := f.run(0, "tf2arrow", "in", "-o", "out", "--spec", "s.py", "--utf8", "auto", "--bytes", "b", "--quiet")
-	schema, _ := kit.Read(t, f.read("out"))
+	schema, _ := readback.Table(t, f.read("out"))
 	kit.Equal(t, columnTypes(schema), []string{"a list<utf8>", "b list<binary>", "c list<binary>", "never list<binary>", "feature_lists/a list<list<binary>>"})
 	kit.Mentions(t, r.stderr, `warning: the key "never", which the spec lists under features, occurs in no record`)
 }
 
 func TestSurveysOfShardsMerge(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	f.write("in/0", kit.Framed(kit.Example(kit.Features{"a": nil, "v": kit.Ints(1, 2)})))
 	f.write("in/1", nil)
@@ -200,6 +206,7 @@ func TestSurveysOfShardsMerge(t *testing.T) {
 }
 
 func TestASpecFromAScript(t *testing.T) {
+	t.Parallel()
 	f := newFolder(t)
 	script := "train = {'n': FixedLenFeature([], tf.int64)}\ntest = {'m': VarLenFeature(tf.int64)}\nlabel = VarLenFeature(tf.string)"
 	f.write("train.py", []byte(script))

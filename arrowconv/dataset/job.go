@@ -42,6 +42,7 @@ type Job struct {
 	// FileSize (--file-size), unless 0, joins and cuts the inputs of a directory into files of about that many bytes.
 	FileSize int64
 	// Stores hold the paths that start with their keys, such as "s3://". The longest key wins.
+	// An s3a:// or s3n:// address that matches no key is taken as s3://.
 	Stores map[string]storage.Store
 	// Store holds all other paths. The default is [storage.Local], which takes no URL.
 	Store storage.Store

@@ -15,6 +15,7 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 const partSize = 100_000
@@ -339,7 +340,7 @@ func TestAPartRecordsItsRangesOfRecords(t *testing.T) {
 		rowsBefore := make(map[string]int)
 		for _, name := range f.parts("out") {
 			var part storedPart
-			kit.Check(t, json.Unmarshal([]byte(kit.FooterValue(t, f.read("out/"+name), "tfarrow.source")), &part))
+			kit.Check(t, json.Unmarshal([]byte(readback.FooterValue(t, f.read("out/"+name), "tfarrow.source")), &part))
 			rows := f.rows("out/" + name)
 			for _, span := range part.Inputs {
 				if part.Version != 2 || span.FirstRow != rowsBefore[span.Input] {

@@ -66,6 +66,7 @@ type run struct {
 // ends it returns soon, even if the work is blocked in a call that cannot be cancelled.
 func runJob[T any](ctx context.Context, job Job, action func(*run, context.Context) (*T, error)) (*T, error) {
 	job = job.WithDefaults()
+	job.respellAddresses()
 	if err := job.validate(); err != nil {
 		return nil, err
 	}

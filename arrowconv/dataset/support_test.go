@@ -14,6 +14,7 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 var numberSpec = kit.Spec(`{'features': [{'name': 'n', 'kind': 'fixed_len', 'dtype': 'int64'}]}`)
@@ -49,7 +50,7 @@ func (f folder) link(name, target string) {
 func (f folder) read(path string) []byte { return kit.Must(os.ReadFile(path))(f) }
 
 func (f folder) rows(path string) []string {
-	_, rows := kit.Read(f, f.read(path))
+	_, rows := readback.Table(f, f.read(path))
 	return rows
 }
 

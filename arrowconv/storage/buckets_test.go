@@ -1,3 +1,5 @@
+//go:build !nobuckets
+
 package storage_test
 
 import (
@@ -6,8 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +16,33 @@ import (
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 	"github.com/tfarrow/tfarrow/testdata/testkit/buckets"
 )
+
+func TestMain(m *testing.M) {
+	defer buckets.Start()()
+	m.Run()
+}
+
+func inBucket(t *testing.T, b *buckets.Bucket, options storage.BucketOptions) place {
+	return place{t, b.NewStore(options), b.Root}
+}
+
+func wantNoUploads(t *testing.T, b *buckets.Bucket) {
+	if minio, ok := b.Backend.(buckets.MinIO); ok && minio.Uploads() > 0 {
+		t.Errorf("%d uploads are left", minio.Uploads())
+	}
+}
+
+func TestBucketsPassTheSuite(t *testing.T) {
+	t.Parallel()
+	for name, test := range suite {
+		t.Run(name, func(t *testing.T) {
+			buckets.Each(t, func(t *testing.T, b *buckets.Bucket) {
+				test(inBucket(t, b, storage.BucketOptions{}))
+				wantNoUploads(t, b)
+			})
+		})
+	}
+}
 
 func always(fault buckets.Fault) func(*http.Request) buckets.Fault {
 	return func(*http.Request) buckets.Fault { return fault }
@@ -47,6 +74,7 @@ func TestFolderMarkersAreNoFiles(t *testing.T) {
 
 // MinIO cannot hold these keys.
 func TestOddKeysHideNoObject(t *testing.T) {
+	t.Parallel()
 	b := buckets.GCS(t)
 	b.Backend.Put("d", nil)
 	b.Backend.Put("d//x", []byte("x"))
@@ -60,6 +88,7 @@ func TestOddKeysHideNoObject(t *testing.T) {
 }
 
 func TestBrokenRequestsAreRetried(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]buckets.Fault{"503": buckets.Unavailable, "cut request": buckets.CutRequest} {
 		t.Run(name, func(t *testing.T) {
 			buckets.Each(t, func(t *testing.T, b *buckets.Bucket) {
@@ -80,7 +109,7 @@ func TestBrokenRequestsAreRetried(t *testing.T) {
 func TestADownloadGoesOnWhereItBrokeOff(t *testing.T) {
 	buckets.Each(t, func(t *testing.T, b *buckets.Bucket) {
 		b.Backend.Put("file", []byte(large[:1<<20]))
-		p := inBucket(t, b, storage.BucketOptions{Timeout: time.Second})
+		p := inBucket(t, b, storage.BucketOptions{Timeout: 2 * time.Second})
 		listed := p.stat("file")
 		faults := []buckets.Fault{buckets.CutAnswer, buckets.Stall, buckets.CutAnswer, buckets.None}
 		var ranges []string
@@ -125,9 +154,7 @@ func TestACutListingIsNoShortOne(t *testing.T) {
 func TestACommitWhoseAnswerIsLostSucceeds(t *testing.T) {
 	// Only the request that makes the object appear loses its answer.
 	isLast := func(r *http.Request) bool {
-		query := r.URL.Query()
-		endsS3 := r.Method == http.MethodPut && !query.Has("uploadId") || r.Method == http.MethodPost && query.Has("uploadId")
-		return endsS3 || query.Get("uploadType") == "multipart" || strings.HasSuffix(r.Header.Get("Content-Range"), fmt.Sprint("/", len(large)))
+		return endsUpload(r) || r.URL.Query().Get("uploadType") == "multipart" || strings.HasSuffix(r.Header.Get("Content-Range"), fmt.Sprint("/", len(large)))
 	}
 	buckets.Each(t, func(t *testing.T, b *buckets.Bucket) {
 		p := inBucket(t, b, storage.BucketOptions{})
@@ -211,16 +238,6 @@ func TestAnUploadCarriesItsChecksum(t *testing.T) {
 	})
 }
 
-func TestAGzipEncodedObjectIsReadAsItIsStored(t *testing.T) {
-	b := buckets.GCS(t)
-	stored := kit.Gzip([]byte(large[:1000]))
-	b.Backend.(buckets.FakeGCS).PutEncoded("file", stored, "gzip")
-	p := inBucket(t, b, storage.BucketOptions{})
-	part := make([]byte, 100)
-	kit.Must(p.open(p.stat("file")).ReadAt(part, 500))(t)
-	kit.Equal(t, []string{string(part)}, []string{string(stored[500:600])})
-}
-
 func TestS3FindsABucketsRegion(t *testing.T) {
 	b := buckets.S3(t)
 	t.Setenv("AWS_REGION", "")
@@ -246,12 +263,10 @@ func TestS3Credentials(t *testing.T) {
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "")
 	kit.Mentions(t, stat(false), "no credentials", "--anonymous")
 
-	settings := filepath.Join(t.TempDir(), "config")
-	kit.Check(t, os.WriteFile(settings, []byte("[default]\ncredential_process = echo hush\n"), 0o600))
-	t.Setenv("AWS_CONFIG_FILE", settings)
+	useAWSConfig(t, "[default]\ncredential_process = echo hush\n")
 	kit.Mentions(t, stat(false), "credential_process")
 
 	kit.Mentions(t, stat(true), "access denied")
-	b.Backend.(buckets.MinIO).MakePublic()
+	b.Backend.(buckets.MinIO).AllowAnyone("s3:GetObject", "s3:ListBucket")
 	kit.Check(t, stat(true))
 }

@@ -46,7 +46,8 @@ type Info struct {
 }
 
 // A Store holds files. Its methods may be called from several goroutines, and
-// their errors wrap fs.ErrNotExist for a path that leads to nothing.
+// their errors wrap fs.ErrNotExist for a path that leads to nothing, and
+// fs.ErrPermission for a request that the caller is not allowed.
 type Store interface {
 	// List returns what lies directly in a folder, sorted by name.
 	List(ctx context.Context, folder string) ([]Info, error)
@@ -104,6 +105,11 @@ type FileSystem interface {
 type BucketOptions struct {
 	// Anonymous sends no credentials, and looks for none.
 	Anonymous bool
+	// RequesterPays agrees to pay for the requests to an S3 bucket that charges its users.
+	RequesterPays bool
+	// BillingProject, unless empty, is the Google Cloud project that pays for the
+	// requests to Cloud Storage. A bucket that charges its users needs one.
+	BillingProject string
 	// Attempts is how often in a row a request may break or be throttled. The default
 	// is 10. The pauses between them are random, and double from up to 0.1 s to up to 10 s.
 	Attempts int

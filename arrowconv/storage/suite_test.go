@@ -13,7 +13,6 @@ import (
 
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
-	"github.com/tfarrow/tfarrow/testdata/testkit/buckets"
 )
 
 // A place is an empty folder of a store.
@@ -21,10 +20,6 @@ type place struct {
 	*testing.T
 	store storage.Store
 	root  string
-}
-
-func inBucket(t *testing.T, b *buckets.Bucket, options storage.BucketOptions) place {
-	return place{t, b.NewStore(options), b.Root}
 }
 
 func (p place) path(name string) string { return p.root + "/" + name }
@@ -189,20 +184,12 @@ var suite = map[string]func(place){
 	},
 }
 
-func TestEveryStorePassesTheSuite(t *testing.T) {
+func TestTheStoresWithoutAnSDKPassTheSuite(t *testing.T) {
+	t.Parallel()
 	for name, test := range suite {
 		t.Run(name, func(t *testing.T) {
 			t.Run("local", func(t *testing.T) { test(place{t, storage.Local(), filepath.ToSlash(t.TempDir())}) })
-			buckets.Each(t, func(t *testing.T, b *buckets.Bucket) {
-				test(inBucket(t, b, storage.BucketOptions{}))
-				wantNoUploads(t, b)
-			})
+			t.Run("memory", func(t *testing.T) { test(place{t, newMemoryStore(), "memory://bucket"}) })
 		})
-	}
-}
-
-func wantNoUploads(t *testing.T, b *buckets.Bucket) {
-	if minio, ok := b.Backend.(buckets.MinIO); ok && minio.Uploads() > 0 {
-		t.Errorf("%d uploads are left", minio.Uploads())
 	}
 }

@@ -1,8 +1,6 @@
 package testkit
 
 import (
-	"bytes"
-	"context"
 	"fmt"
 	"math"
 	"runtime"
@@ -12,10 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/tfarrow/tfarrow/schema"
 )
@@ -155,27 +150,6 @@ func Drain(t testing.TB, r array.RecordReader) (rows []string, err error) {
 	return rows, r.Err()
 }
 
-// Read returns the schema and the rows of Parquet, an IPC file or an IPC stream, as arrow-go reads them.
-func Read(t testing.TB, data []byte) (*arrow.Schema, []string) {
-	t.Helper()
-	if bytes.HasPrefix(data, []byte("PAR1")) {
-		parquet := Must(file.NewParquetReader(bytes.NewReader(data)))(t)
-		reader := Must(pqarrow.NewFileReader(parquet, pqarrow.ArrowReadProperties{BatchSize: 1 << 16}, memory.DefaultAllocator))(t)
-		table := Must(reader.ReadTable(context.Background()))(t)
-		return Must(reader.Schema())(t), Must(Drain(t, array.NewTableReader(table, -1)))(t)
-	}
-	if !bytes.HasPrefix(data, []byte("ARROW1")) {
-		r := Must(ipc.NewReader(bytes.NewReader(data)))(t)
-		return r.Schema(), Must(Drain(t, r))(t)
-	}
-	r := Must(ipc.NewFileReader(bytes.NewReader(data)))(t)
-	var rows []string
-	for i := range r.NumRecords() {
-		rows = append(rows, Rows(t, Must(r.RecordBatch(i))(t))...)
-	}
-	return r.Schema(), rows
-}
-
 // Equal fails the test at the first row that differs.
 func Equal(t testing.TB, got, want []string) {
 	t.Helper()
@@ -187,15 +161,4 @@ func Equal(t testing.TB, got, want []string) {
 	if len(got) != len(want) {
 		t.Fatalf("got %d rows, want %d", len(got), len(want))
 	}
-}
-
-// FooterValue returns an entry of a Parquet file's metadata.
-func FooterValue(t testing.TB, data []byte, key string) string {
-	t.Helper()
-	pairs := Must(file.NewParquetReader(bytes.NewReader(data)))(t).MetaData().KeyValueMetadata()
-	if value := pairs.FindValue(key); value != nil {
-		return *value
-	}
-	t.Fatalf("the footer has no %s", key)
-	return ""
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 type random struct{ *rand.Rand }
@@ -154,7 +155,7 @@ func roundTrip(t *testing.T, options Options, batches ...arrow.RecordBatch) []by
 		want = append(want, kit.Rows(t, batch)...)
 	}
 	file := write(t, options, batches...)
-	_, got := kit.Read(t, file)
+	_, got := readback.Table(t, file)
 	kit.Equal(t, got, want)
 	checkStatistics(t, file)
 	checkPages(t, file)

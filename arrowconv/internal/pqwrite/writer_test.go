@@ -23,6 +23,7 @@ import (
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
 
 func batchOf(a arrow.Array) arrow.RecordBatch {
@@ -314,7 +315,7 @@ func TestListsThatPyarrowCannotReadAreStoredAsLists(t *testing.T) {
 		{Name: "empty", Type: arrow.FixedSizeListOfField(0, arrow.Field{Name: "item", Type: arrow.PrimitiveTypes.Int64})},
 		{Name: "inside", Type: arrow.StructOf(arrow.Field{Name: "v", Type: pair}, arrow.Field{Name: "w", Type: pair}), Nullable: true},
 	}, nil)
-	stored, _ := kit.Read(t, roundTrip(t, defaults(t), random{rand.New(rand.NewPCG(1, 1))}.batch(schema, 20)))
+	stored, _ := readback.Table(t, roundTrip(t, defaults(t), random{rand.New(rand.NewPCG(1, 1))}.batch(schema, 20)))
 	got := fmt.Sprint(stored.Field(0).Type.ID(), stored.Field(1).Type.ID(), stored.Field(2).Type.ID(), stored.Field(3).Type.(*arrow.StructType).Field(0).Type.ID())
 	if got != "FIXED_SIZE_LIST LIST LIST LIST" {
 		t.Error(got)

@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/http"
 	"net/http/httptest"
 	"os"
-
-	"github.com/fsouza/fake-gcs-server/fakestorage"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
@@ -33,19 +32,20 @@ func Example() {
 
 // serveBucket serves the sample file on 127.0.0.1, and points the SDK there.
 func serveBucket() (stop func()) {
-	data, err := os.ReadFile("../../../testdata/sample/train.tfrecord")
+	const sample = "../../../testdata/sample/train.tfrecord"
+	info, err := os.Stat(sample)
 	if err != nil {
 		log.Fatal(err)
 	}
-	server := httptest.NewUnstartedServer(nil)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Get("alt") == "media" {
+			w.Header().Set("X-Goog-Generation", "1")
+			http.ServeFile(w, r, sample)
+		} else {
+			_, _ = fmt.Fprintf(w, `{"name": "train.tfrecord", "size": "%d", "generation": "1"}`, info.Size())
+		}
+	}))
 	address := server.Listener.Addr().String()
-	emulator, err := fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true, Scheme: "http", PublicHost: address})
-	if err != nil {
-		log.Fatal(err)
-	}
-	emulator.CreateObject(fakestorage.Object{ObjectAttrs: fakestorage.ObjectAttrs{BucketName: "bucket", Name: "train.tfrecord"}, Content: data})
-	server.Config.Handler = emulator.HTTPHandler()
-	server.Start()
 	settings := map[string]string{"STORAGE_EMULATOR_HOST": address, "GCE_METADATA_HOST": address}
 	for name, value := range settings {
 		if err := os.Setenv(name, value); err != nil {

@@ -9,161 +9,115 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
-	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
-	"gocloud.dev/blob"
-	"gocloud.dev/blob/s3blob"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	"github.com/tfarrow/tfarrow/arrowconv/storage/internal/objects"
 )
 
-const (
-	defaultRegion = "us-east-1"
-	// maxParts is S3's limit for one object.
-	maxParts = 10_000
-	// partsAtOnce keeps an upload to four parts of memory: the SDK holds two more.
-	partsAtOnce = 2
-	// abortTimeout is how long a failed upload may take to drop its parts.
-	abortTimeout = 5 * time.Second
-)
+// defaultRegion is where a request goes while no other region is known. That includes the one that assumes a role.
+const defaultRegion = "us-east-1"
 
 // New returns the store. It looks for credentials only when it is first used.
 func New(options storage.BucketOptions) storage.Store {
-	retries := objects.RetriesOf(options)
-	return objects.New(objects.Config{
-		Scheme:  "s3",
-		Service: &service{anonymous: options.Anonymous, retries: retries},
-		Retries: retries,
-		MaxSize: maxParts * objects.PartSize,
-	})
+	return objects.New("s3", options, open)
 }
 
-type service struct {
-	anonymous bool
-	retries   objects.Retries
-}
-
-func (s *service) OpenBucket(ctx context.Context, name string) (*blob.Bucket, error) {
-	settings, err := s.loadSettings(ctx)
+// open finds the credentials, and the region of a bucket.
+func open(ctx context.Context, name string, options storage.BucketOptions) (objects.Bucket, error) {
+	b := &bucket{name: name, options: options, retries: objects.RetriesOf(options)}
+	settings, err := b.loadSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	settings.Region = cmp.Or(settings.Region, defaultRegion)
-	settings.Region = cmp.Or(regionOf(ctx, s.newClient(settings), name), settings.Region)
-	return s3blob.OpenBucket(ctx, s.newClient(settings), name, nil)
+	if !options.Anonymous {
+		cache, _ := settings.Credentials.(*aws.CredentialsCache)
+		settings.Credentials = explainedCredentials{settings.Credentials}
+		credentials, err := settings.Credentials.Retrieve(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if credentials.CanExpire {
+			b.renewable = cache
+		}
+	}
+	b.client = sdk.NewFromConfig(settings, b.configure)
+
+	region, err := objects.Retry(ctx, b.retries, func() (string, error) { return b.askForRegion(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	settings.Region = cmp.Or(region, settings.Region)
+	b.client = sdk.NewFromConfig(settings, b.configure)
+	return b, nil
 }
 
-func (s *service) loadSettings(ctx context.Context) (aws.Config, error) {
+func (b *bucket) loadSettings(ctx context.Context) (aws.Config, error) {
 	options := []func(*config.LoadOptions) error{
 		config.WithLogger(logging.Nop{}),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(s.retries.Tune)),
+		config.WithDefaultRegion(defaultRegion),
+		// Only a client of this type can be given the certificates of AWS_CA_BUNDLE.
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(b.retries.Tune)),
 	}
-	if s.anonymous {
+	if b.options.Anonymous {
 		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
 	}
 	settings, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
-		return aws.Config{}, fmt.Errorf("cannot load the AWS settings: %s", err.Error())
+		return aws.Config{}, objects.Failure{Text: "cannot load the AWS settings: " + err.Error()}
 	}
-	if s.anonymous {
-		return settings, nil
-	}
-	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
-		return aws.Config{}, cmp.Or(ctx.Err(), explainCredentials(err))
+	if client, ok := settings.HTTPClient.(*awshttp.BuildableClient); ok {
+		// Otherwise a defaults_mode in the profile would replace the dialer, which watches for silence.
+		settings.HTTPClient = client.Freeze()
 	}
 	return settings, nil
 }
 
-func explainCredentials(err error) error {
-	if _, isProcess := errors.AsType[*processcreds.ProviderError](err); isProcess {
-		// The SDK's message quotes what the program printed, which may be a secret.
-		return objects.NoCredentials("mend the credential_process of the AWS profile")
+func (b *bucket) configure(options *sdk.Options) {
+	// Other services seldom have a host name for each bucket.
+	options.UsePathStyle = options.BaseEndpoint != nil
+	options.Retryer = aws.NopRetryer{}
+	options.RetryMaxAttempts = 0 // or AWS_MAX_ATTEMPTS would wrap that retryer
+	if b.options.RequesterPays {
+		options.APIOptions = append(options.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", "requester"))
 	}
-	return fmt.Errorf("%w (%s)", objects.NoCredentials("set AWS_PROFILE or AWS_ACCESS_KEY_ID"), err.Error())
 }
 
-func (s *service) newClient(settings aws.Config) *sdk.Client {
-	return sdk.NewFromConfig(settings, func(options *sdk.Options) {
-		// Other services seldom have a host name for each bucket.
-		options.UsePathStyle = options.BaseEndpoint != nil
-		options.Retryer = retry.NewStandard(s.configureRetries)
-	})
-}
-
-func (s *service) configureRetries(options *retry.StandardOptions) {
-	options.MaxAttempts = s.retries.Attempts
-	options.RateLimiter = ratelimit.None // or a long job would use up its retries
-	options.Backoff = retry.BackoffDelayerFunc(func(failures int, _ error) (time.Duration, error) {
-		return objects.Pause(failures), nil
-	})
-	options.Retryables = append(options.Retryables, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
-		isCutShort := errors.Is(err, io.ErrUnexpectedEOF) || errors.As(err, new(*smithy.DeserializationError))
-		if answer, _ := s.Answer(err); isCutShort || answer.Status == http.StatusTooManyRequests {
-			return aws.TrueTernary
-		}
-		return aws.UnknownTernary
-	}))
-}
-
-// regionOf asks a bucket for its region, which it tells even as it refuses a request. It returns "" if it does not.
-func regionOf(ctx context.Context, client *sdk.Client, bucket string) string {
-	head, err := client.HeadBucket(ctx, &sdk.HeadBucketInput{Bucket: &bucket})
+// askForRegion returns the bucket's region, which S3 tells even as it refuses the request. Other services may give "".
+func (b *bucket) askForRegion(ctx context.Context) (string, error) {
+	head, err := b.client.HeadBucket(ctx, &sdk.HeadBucketInput{Bucket: &b.name})
 	if err == nil {
-		return aws.ToString(head.BucketRegion)
+		return aws.ToString(head.BucketRegion), nil
 	}
-	if refusal, ok := errors.AsType[*awshttp.ResponseError](err); ok {
-		return refusal.Response.Header.Get("X-Amz-Bucket-Region")
+	answer, hasAnswer := answerOf(err)
+	if !hasAnswer || answer.Failure().IsTransient {
+		return "", b.translate(err)
 	}
-	return ""
+	return answer.header.Get("X-Amz-Bucket-Region"), nil
 }
 
-func (*service) Version(as objects.As) string {
-	var listed types.Object
-	var head sdk.HeadObjectOutput
-	var read sdk.GetObjectOutput
-	_ = as(&listed) || as(&head) || as(&read)
-	return strings.Trim(aws.ToString(cmp.Or(listed.ETag, head.ETag, read.ETag)), `"`)
-}
+// explainedCredentials words the failures of a provider, which may come at any time during a job.
+type explainedCredentials struct{ provider aws.CredentialsProvider }
 
-func (*service) BeforeRead(objects.As) error { return nil }
-
-// BeforeWrite replaces gocloud's uploader, which cannot drop its parts once its context has ended.
-func (*service) BeforeWrite(bucket *blob.Bucket, as objects.As) error {
-	var client *sdk.Client
-	var uploader *transfermanager.Client
-	if !bucket.As(&client) || !as(&uploader) {
-		return errors.New("gocloud has not handed out its uploader")
+func (c explainedCredentials) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	credentials, err := c.provider.Retrieve(ctx)
+	if err == nil {
+		return credentials, nil
 	}
-	*uploader = *transfermanager.New(client, func(options *transfermanager.Options) {
-		options.PartSizeBytes = objects.PartSize
-		options.MultipartUploadThreshold = objects.PartSize
-		options.Concurrency = partsAtOnce
-		options.FailTimeout = abortTimeout
-		options.RequestChecksumCalculation = client.Options().RequestChecksumCalculation
-	})
-	return nil
-}
-
-func (*service) Answer(err error) (objects.Answer, bool) {
-	response, isResponse := errors.AsType[*awshttp.ResponseError](err)
-	said, hasSaid := errors.AsType[smithy.APIError](err)
-	if !isResponse || !hasSaid {
-		return objects.Answer{}, false
+	// The SDK's message for a credential_process quotes what the program printed, which may be a secret.
+	failure := objects.NoCredentials("mend the credential_process of the AWS profile")
+	if !errors.As(err, new(*processcreds.ProviderError)) {
+		failure = objects.NoCredentials("set AWS_PROFILE or AWS_ACCESS_KEY_ID")
+		failure.Text += fmt.Sprintf(" (%v)", err)
 	}
-	return objects.Answer{Status: response.HTTPStatusCode(), Code: said.ErrorCode(), Message: said.ErrorMessage()}, true
+	// The first search is not repeated. A later one renews credentials that have worked, so it may well work again.
+	failure.IsTransient = true
+	return aws.Credentials{}, failure
 }

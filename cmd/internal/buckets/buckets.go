@@ -1,4 +1,5 @@
-// Package buckets links the object stores into the commands.
+//go:build !nobuckets
+
 package buckets
 
 import (

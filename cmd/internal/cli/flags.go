@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
+	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
 // flags are a job, and what only a command has. The job checks its own fields.
@@ -27,7 +28,7 @@ type flags struct {
 	// These take another form in the job.
 	limit         int64
 	deterministic bool
-	anonymous     bool
+	buckets       storage.BucketOptions
 	task          string
 	inputsFile    string
 	hosted        []string
@@ -118,6 +119,8 @@ func (f *flags) checkValues() error {
 		return usagef("--workers must be at least 1")
 	case !slices.Contains([]string{"", beginStep, finishStep}, f.step):
 		return usagef("unknown --step %q: want %s or %s", f.step, beginStep, finishStep)
+	case f.buckets.Anonymous && f.buckets.RequesterPays:
+		return usagef("--requester-pays needs credentials to bill, so leave out --anonymous")
 	case f.head < 0:
 		return usagef("--head must not be negative")
 	case f.job.BatchSize < 1:

@@ -63,11 +63,13 @@ func (f *flags) defineInput(s *pflag.FlagSet) {
 	s.Var((*nameList)(&job.Splits), "split", "read only these splits of the --tfds dataset")
 	s.Int64Var(&job.InferRecords, "infer-records", 0, "infer the columns from the first `N` records (default: all)")
 	s.StringVar(&job.StdinName, "stdin-name", job.StdinName, "the `NAME` of standard input in messages and _file")
-	f.defineAnonymous(s)
+	f.defineBuckets(s)
 }
 
-func (f *flags) defineAnonymous(s *pflag.FlagSet) {
-	s.BoolVar(&f.anonymous, "anonymous", false, "use s3:// and gs:// without credentials, as for a public bucket")
+func (f *flags) defineBuckets(s *pflag.FlagSet) {
+	s.BoolVar(&f.buckets.Anonymous, "anonymous", false, "use s3:// and gs:// without credentials, as for a public bucket")
+	payer := s.VarPF((*requesterPays)(&f.buckets), "requester-pays", "", "pay for the use of a bucket that asks for it; gs:// needs the project to bill")
+	payer.NoOptDefVal = "true"
 }
 
 func (f *flags) defineColumns(s *pflag.FlagSet) {

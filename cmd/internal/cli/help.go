@@ -50,15 +50,22 @@ func (f *flags) usages() string {
 	for _, group := range f.groups {
 		shown := pflag.NewFlagSet(group.heading, pflag.ContinueOnError)
 		shown.SortFlags = false
-		group.set.VisitAll(func(flag *pflag.Flag) { shown.AddFlag(withoutBoolValue(*flag)) })
+		group.set.VisitAll(func(flag *pflag.Flag) { shown.AddFlag(asShown(*flag)) })
 		fmt.Fprintf(&out, "%s:\n%s\n", group.heading, shown.FlagUsagesWrapped(width))
 	}
 	return out.String()
 }
 
-// withoutBoolValue returns a flag as --help shows it. pflag would put [=true|false] after a switch.
-func withoutBoolValue(flag pflag.Flag) *pflag.Flag {
+// asShown returns a flag as --help shows it.
+func asShown(flag pflag.Flag) *pflag.Flag {
+	// pflag would put [=true|false] after a switch.
 	if flag.Value.Type() == "bool" {
+		flag.Value = untyped{flag.Value}
+		flag.NoOptDefVal = ""
+	}
+	// pflag would show this one as --flag NAME[=true], as if a space could come before the value.
+	if flag.NoOptDefVal != "" {
+		flag.Name += "[=" + flag.Value.Type() + "]"
 		flag.Value = untyped{flag.Value}
 		flag.NoOptDefVal = ""
 	}

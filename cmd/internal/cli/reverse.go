@@ -58,7 +58,7 @@ func (f *flags) defineReverse(s *pflag.FlagSet) {
 	s.StringVar(&job.Compression, "compression", "", "compress with `CODEC`: none, gzip or zlib (default: gzip for .gz, else none)")
 	s.BoolVar(&f.printSpec, "print-spec", false, "print the spec as JSON, and stop")
 	f.defineOverwrite(s)
-	f.defineAnonymous(s)
+	f.defineBuckets(s)
 }
 
 func runReverse(ctx context.Context, tool Tool, buckets Buckets, args []string, messages *console.Console) error {

@@ -58,7 +58,7 @@ func run(ctx context.Context, tool Tool, buckets Buckets, args []string, message
 }
 
 func (f *flags) stores(buckets Buckets) map[string]storage.Store {
-	stores := buckets(storage.BucketOptions{Anonymous: f.anonymous})
+	stores := buckets(f.buckets)
 	if len(f.hosted) > 0 {
 		host := hosted.New(os.NewFile(uintptr(f.hostFD), "the host's socket"))
 		for _, prefix := range f.hosted {

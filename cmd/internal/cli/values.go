@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
 // nameList is names separated by commas. A name with a comma goes in double quotes.
@@ -25,6 +27,27 @@ func (l *nameList) Set(text string) error {
 
 func (l *nameList) String() string { return strings.Join(*l, ",") }
 func (*nameList) Type() string     { return "a,b" }
+
+// requesterPays is a switch, or else the project that Cloud Storage bills. No project can be called true or false.
+type requesterPays storage.BucketOptions
+
+func (r *requesterPays) Set(text string) error {
+	if text == "" {
+		return errors.New("want a project, or no value")
+	}
+	isOn, err := strconv.ParseBool(text)
+	if err == nil {
+		r.RequesterPays = isOn
+		r.BillingProject = ""
+		return nil
+	}
+	r.RequesterPays = true
+	r.BillingProject = text
+	return nil
+}
+
+func (r *requesterPays) String() string { return r.BillingProject }
+func (*requesterPays) Type() string     { return "PROJECT" }
 
 // byteSize is a number with an optional unit: KB, MB and GB are decimal; K, KiB and so on are binary.
 type byteSize int64

@@ -2,32 +2,70 @@ package buckets
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
-	"github.com/fsouza/fake-gcs-server/fakestorage"
+	"google.golang.org/api/googleapi"
+	"google.golang.org/api/option"
+	sdk "google.golang.org/api/storage/v1"
 
 	"github.com/tfarrow/tfarrow/arrowconv/storage/gcs"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 )
 
-const bucketName = "bucket"
+var fakeGCS = &server{healthPath: "_internal/healthcheck", command: func(address, _ string) (*exec.Cmd, error) {
+	program, err := buildFakeGCS()
+	if err != nil {
+		return nil, err
+	}
+	host, port, _ := net.SplitHostPort(address)
+	command := exec.Command(program, "-backend", "memory", "-scheme", "http", "-host", host, "-port", port, "-log-level", "error")
+	command.Env = []string{}
+	return command, nil
+}}
 
-// GCS returns a bucket of fake-gcs-server, which runs in this process.
+// packageFolder is that of the package under test. Some tests change the working directory.
+var packageFolder, _ = os.Getwd()
+
+// buildFakeGCS returns the path of fake-gcs-server in Go's build cache. The first call on a machine compiles it.
+func buildFakeGCS() (string, error) {
+	goMod, err := goOutput(packageFolder, "env", "GOMOD")
+	if err != nil {
+		return "", err
+	}
+	return goOutput(filepath.Join(filepath.Dir(goMod), "testdata/testkit/buckets/fakegcs"), "tool", "-n", "fake-gcs-server")
+}
+
+func goOutput(folder string, args ...string) (string, error) {
+	var messages bytes.Buffer
+	command := exec.Command("go", args...)
+	command.Dir = folder
+	command.Stderr = &messages
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w: %s", command, err, &messages)
+	}
+	return strings.TrimSpace(string(output)), nil
+}
+
+// GCS returns a bucket of fake-gcs-server.
 func GCS(t testing.TB) *Bucket {
-	proxy, front := startProxy(t)
-	address := front.Listener.Addr().String()
-	t.Setenv("STORAGE_EMULATOR_HOST", address)
-	options := fakestorage.Options{NoListener: true, Scheme: "http", PublicHost: address, ExternalURL: "http://" + address}
-	server := kit.Must(fakestorage.NewServerWithOptions(options))(t)
-	server.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: bucketName})
-	proxy.service = &chunksOnce{service: server.HTTPHandler(), answers: make(map[string]*httptest.ResponseRecorder)}
-	front.Start()
-	return &Bucket{Scheme: "gs", Root: "gs://" + bucketName, Proxy: proxy, NewStore: gcs.New, Backend: FakeGCS{t: t, server: server}}
+	name, proxy := newProxy(t, &chunksOnce{service: fakeGCS, answers: make(map[string]*httptest.ResponseRecorder)})
+	kit.Check(t, fakeGCS.start())
+	client := &http.Client{Transport: fakeGCS.forwarder.Transport}
+	service := kit.Must(sdk.NewService(t.Context(), option.WithHTTPClient(client), option.WithEndpoint(fakeGCS.endpoint.String()+"/storage/v1/")))(t)
+	kit.Must(service.Buckets.Insert("project", &sdk.Bucket{Name: name}).Do())(t)
+	return &Bucket{Scheme: "gs", Root: "gs://" + name, Proxy: proxy, NewStore: gcs.New, Backend: FakeGCS{t: t, name: name, objects: service.Objects}}
 }
 
 // chunksOnce answers a repeated chunk of an upload as it did the first time. Cloud
@@ -68,8 +106,9 @@ func (c *chunksOnce) answerOnce(key string, r *http.Request) *httptest.ResponseR
 
 // FakeGCS is the Backend of a [GCS] bucket.
 type FakeGCS struct {
-	t      testing.TB
-	server *fakestorage.Server
+	t       testing.TB
+	name    string
+	objects *sdk.ObjectsService
 }
 
 // Put is part of [Backend].
@@ -77,16 +116,21 @@ func (g FakeGCS) Put(key string, data []byte) { g.PutEncoded(key, data, "") }
 
 // PutEncoded stores an object with a Content-Encoding.
 func (g FakeGCS) PutEncoded(key string, data []byte, encoding string) {
-	attributes := fakestorage.ObjectAttrs{BucketName: bucketName, Name: key, ContentEncoding: encoding}
-	g.server.CreateObject(fakestorage.Object{ObjectAttrs: attributes, Content: data})
+	const inOneRequest = 0
+	call := g.objects.Insert(g.name, &sdk.Object{Name: key, ContentEncoding: encoding})
+	kit.Must(call.Media(bytes.NewReader(data), googleapi.ChunkSize(inOneRequest)).Do())(g.t)
 }
 
 // Contents is part of [Backend].
 func (g FakeGCS) Contents() map[string]string {
-	listed := kit.Must(g.server.ListObjectsWithOptionsPaginated(bucketName, fakestorage.ListOptions{}))(g.t)
 	contents := make(map[string]string)
-	for _, object := range listed.Objects {
-		contents[object.Name] = string(kit.Must(g.server.GetObject(bucketName, object.Name))(g.t).Content)
-	}
+	kit.Check(g.t, g.objects.List(g.name).Pages(g.t.Context(), func(page *sdk.Objects) error {
+		for _, object := range page.Items {
+			answer := kit.Must(g.objects.Get(g.name, object.Name).Download())(g.t)
+			contents[object.Name] = string(kit.Must(io.ReadAll(answer.Body))(g.t))
+			kit.Check(g.t, answer.Body.Close())
+		}
+		return nil
+	}))
 	return contents
 }

@@ -25,15 +25,23 @@ const (
 	// CutAnswer closes it half way through the answer's body, and Stall goes silent there.
 	CutAnswer
 	Stall
+	// StopReading takes the start of the request's body, and then neither reads nor answers.
+	StopReading
 )
+
+// A Mock plays a service that differs from the real server. It answers a request itself, or passes it on to service.
+type Mock func(w http.ResponseWriter, r *http.Request, service http.Handler)
 
 // A Proxy stands before a service, and adds delay and faults.
 type Proxy struct {
 	service http.Handler
+	// ended is closed when the bucket's test ends.
+	ended <-chan struct{}
 
 	mu    sync.Mutex
 	delay time.Duration
 	pick  func(*http.Request) Fault
+	mock  Mock
 
 	lostStarts atomic.Int32
 }
@@ -60,6 +68,24 @@ func (p *Proxy) SetFaults(pick func(*http.Request) Fault) {
 	p.pick = pick
 }
 
+// SetMock puts a mock, unless nil, before the service. It may be called for several requests at once.
+func (p *Proxy) SetMock(mock Mock) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mock = mock
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	p.mu.Lock()
+	mock := p.mock
+	p.mu.Unlock()
+	if mock == nil {
+		p.service.ServeHTTP(w, r)
+	} else {
+		mock(w, r, p.service)
+	}
+}
+
 func (p *Proxy) plan(r *http.Request) (time.Duration, Fault) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -74,13 +100,16 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	time.Sleep(delay)
 	switch fault {
 	case None:
-		p.service.ServeHTTP(w, r)
+		p.serve(w, r)
 	case Unavailable:
-		refuse(w, r, http.StatusServiceUnavailable)
+		Refuse(w, r, http.StatusServiceUnavailable, "")
 	case Denied:
-		refuse(w, r, http.StatusForbidden)
+		Refuse(w, r, http.StatusForbidden, "")
 	case CutRequest:
 		panic(http.ErrAbortHandler)
+	case StopReading:
+		_, _ = io.CopyN(io.Discard, r.Body, 1000)
+		<-p.ended
 	case LoseAnswer, CutAnswer, Stall:
 		if StartsUpload(r) {
 			p.lostStarts.Add(1)
@@ -89,14 +118,21 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func refuse(w http.ResponseWriter, r *http.Request, status int) {
+// Refuse answers a request with an error. The answer to a HEAD drops the body.
+func Refuse(w http.ResponseWriter, r *http.Request, status int, body string) {
 	_, _ = io.Copy(io.Discard, r.Body)
 	w.WriteHeader(status)
+	_, _ = io.WriteString(w, body)
+}
+
+// S3Error returns the body of a refusal by S3.
+func S3Error(code, message string) string {
+	return "<Error><Code>" + code + "</Code><Message>" + message + "</Message></Error>"
 }
 
 func (p *Proxy) breakAnswer(w http.ResponseWriter, r *http.Request, fault Fault) {
 	answer := httptest.NewRecorder()
-	p.service.ServeHTTP(answer, r)
+	p.serve(answer, r)
 	if body := answer.Body.Bytes(); fault != LoseAnswer && len(body) > 0 {
 		maps.Copy(w.Header(), answer.Header())
 		w.WriteHeader(answer.Code)

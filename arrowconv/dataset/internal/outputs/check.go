@@ -27,13 +27,16 @@ type Rules struct {
 }
 
 // Stat describes an output. It reports false if there is nothing at path yet.
+//
+// It does so too if a bucket will not tell, as S3 will not for a missing key unless the caller
+// may list the bucket. Nothing is lost by that: the commit still fails if the key is taken.
 func Stat(ctx context.Context, store storage.Store, path string) (info storage.Info, exists bool, err error) {
 	if path == inputs.Stdio {
 		info, err = inputs.StatStdio(os.Stdout)
 	} else {
 		info, err = store.Stat(ctx, path)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && stores.IsURL(path) {
 		return storage.Info{}, false, nil
 	}
 	return info, err == nil && info.Kind != storage.Link, err

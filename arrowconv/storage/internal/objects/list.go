@@ -3,18 +3,19 @@ package objects
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
+	"math"
 	"slices"
 	"strings"
-
-	"gocloud.dev/blob"
 
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
 // hadoopMarkerSuffix ends the empty object by which Hadoop and EMR mark a folder.
 const hadoopMarkerSuffix = "_$folder$"
+
+// pageSize is the most entries that either service lists at once.
+const pageSize = 1000
 
 // prefix returns how the keys start that lie in the place, if that is a folder.
 func (p place) prefix() string {
@@ -24,8 +25,9 @@ func (p place) prefix() string {
 	return p.key + "/"
 }
 
-func (p place) describeObject(key string, size int64, version string) storage.Info {
-	return storage.Info{Path: p.root + key, Kind: storage.File, Size: size, Version: version, ID: p.root + key}
+func (p place) describeObject(object Object) storage.Info {
+	path := p.root + object.Key
+	return storage.Info{Path: path, Kind: storage.File, Size: object.Size, Version: object.Version, ID: path}
 }
 
 func (p place) describeFolder(prefix string) storage.Info {
@@ -42,46 +44,42 @@ func (s *store) Stat(ctx context.Context, path string) (storage.Info, error) {
 	if err != nil {
 		return storage.Info{}, pathError("stat", path, err)
 	}
-	info, err := s.stat(ctx, at)
+	info, err := at.stat(ctx)
 	return info, pathError("stat", path, err)
 }
 
 // stat finds an object, or else a folder. An empty object with a folder's name only marks that folder.
-func (s *store) stat(ctx context.Context, at place) (storage.Info, error) {
-	if at.key == at.prefix() {
-		return s.statFolder(ctx, at)
+func (p place) stat(ctx context.Context) (storage.Info, error) {
+	if p.key == p.prefix() {
+		return p.statFolder(ctx)
 	}
-	object, err := s.statObject(ctx, at)
+	object, err := p.statObject(ctx)
 	isEmpty := err == nil && object.Size == 0
 	// A policy for data/* denies the key "data".
 	isDenied := errors.Is(err, fs.ErrPermission)
 	if !isEmpty && !isMissing(err) && !isDenied {
 		return object, err
 	}
-	folder, folderErr := s.statFolder(ctx, at)
+	folder, folderErr := p.statFolder(ctx)
 	if isMissing(folderErr) || errors.Is(folderErr, fs.ErrPermission) && !isDenied {
 		return object, err
 	}
 	return folder, folderErr
 }
 
-func (s *store) statObject(ctx context.Context, at place) (storage.Info, error) {
-	attributes, err := at.bucket.Attributes(ctx, at.key)
+func (p place) statObject(ctx context.Context) (storage.Info, error) {
+	object, err := p.object(ctx)
 	if err != nil {
-		return storage.Info{}, s.explain(ctx, err)
+		return storage.Info{}, err
 	}
-	return at.describeObject(at.key, attributes.Size, s.config.Service.Version(attributes.As)), nil
+	return p.describeObject(object), nil
 }
 
-func (s *store) statFolder(ctx context.Context, at place) (storage.Info, error) {
-	first, _, err := at.bucket.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: at.prefix()})
-	switch {
-	case err != nil:
-		return storage.Info{}, s.explain(ctx, err)
-	case len(first) == 0 && at.key != "":
-		return storage.Info{}, errNothingThere
+func (p place) statFolder(ctx context.Context) (storage.Info, error) {
+	if _, err := p.listAtLeast(ctx, 1); err != nil {
+		return storage.Info{}, err
 	}
-	return at.describeFolder(at.prefix()), nil
+	return p.describeFolder(p.prefix()), nil
 }
 
 func (s *store) List(ctx context.Context, folder string) ([]storage.Info, error) {
@@ -89,10 +87,7 @@ func (s *store) List(ctx context.Context, folder string) ([]storage.Info, error)
 	if err != nil {
 		return nil, pathError("list", folder, err)
 	}
-	entries, err := s.list(ctx, at)
-	if err == nil && len(entries) == 0 && at.key != "" {
-		err = errNothingThere
-	}
+	entries, err := at.listAtLeast(ctx, math.MaxInt)
 	if err != nil {
 		return nil, pathError("list", folder, err)
 	}
@@ -102,22 +97,30 @@ func (s *store) List(ctx context.Context, folder string) ([]storage.Info, error)
 	return slices.DeleteFunc(entries, func(entry storage.Info) bool { return entry.ID == at.root+at.prefix() }), nil
 }
 
-// list includes the folder's own marker, if it has one.
-func (s *store) list(ctx context.Context, at place) (entries []storage.Info, err error) {
-	pages := at.bucket.List(&blob.ListOptions{Prefix: at.prefix(), Delimiter: "/"})
-	for {
-		entry, err := pages.Next(ctx)
-		switch {
-		case err == io.EOF:
-			return entries, nil
-		case err != nil:
-			return nil, s.explain(ctx, err)
-		case entry.IsDir:
-			entries = append(entries, at.describeFolder(entry.Key))
-		default:
-			entries = append(entries, at.describeObject(entry.Key, entry.Size, s.config.Service.Version(entry.As)))
+// listAtLeast returns that many entries of a folder, or all that it has. They include the folder's own marker, if it has one.
+func (p place) listAtLeast(ctx context.Context, count int) (entries []storage.Info, err error) {
+	query := Query{Prefix: p.prefix(), Limit: min(count, pageSize)}
+	for len(entries) < count {
+		page, err := Retry(ctx, p.retries, func() (Page, error) { return p.bucket.List(ctx, query) })
+		if err != nil {
+			return nil, err
 		}
+		for _, object := range page.Objects {
+			entries = append(entries, p.describeObject(object))
+		}
+		for _, prefix := range page.Prefixes {
+			entries = append(entries, p.describeFolder(prefix))
+		}
+		if page.NextToken == "" {
+			break
+		}
+		query.Token = page.NextToken
 	}
+	// Only the bucket itself exists without anything in it.
+	if len(entries) == 0 && p.key != "" {
+		return nil, errNothingThere
+	}
+	return entries, nil
 }
 
 // withoutMarkers drops the empty objects that other tools write for the folders beside them.

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"time"
-
-	"gocloud.dev/blob"
 
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
@@ -16,12 +13,11 @@ import (
 type reader struct {
 	ctx    context.Context
 	cancel context.CancelFunc
-	store  *store
 	at     place
 	listed storage.Info
 
 	mu    sync.Mutex // Close may come during a Read
-	whole download
+	whole rangeReader
 }
 
 func (s *store) Open(ctx context.Context, listed storage.Info) (storage.Reader, error) {
@@ -29,9 +25,9 @@ func (s *store) Open(ctx context.Context, listed storage.Info) (storage.Reader, 
 	if err != nil {
 		return nil, pathError("open", listed.Path, err)
 	}
-	r := &reader{store: s, at: at, listed: listed}
+	r := &reader{at: at, listed: listed}
 	r.ctx, r.cancel = context.WithCancel(ctx)
-	r.whole = download{reader: r, end: listed.Size}
+	r.whole = rangeReader{object: r, end: listed.Size}
 	return r, nil
 }
 
@@ -43,7 +39,7 @@ func (r *reader) Read(p []byte) (int, error) {
 
 func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
 	wanted := max(0, min(int64(len(p)), r.listed.Size-offset))
-	part := &download{reader: r, offset: offset, end: offset + wanted}
+	part := &rangeReader{object: r, offset: offset, end: offset + wanted}
 	defer part.hangUp()
 	n, err := io.ReadFull(part, p[:wanted])
 	if err == nil && n < len(p) {
@@ -60,89 +56,81 @@ func (r *reader) Close() error {
 	return nil
 }
 
-// A download reads a range of an object. An SDK retries a request only until
-// its answer begins. If that breaks off, the download asks for the rest.
-type download struct {
-	reader      *reader
+// A rangeReader reads a range of an object. If the answer breaks off, it asks for the rest.
+type rangeReader struct {
+	object      *reader
 	offset, end int64
-
-	body          *blob.Reader // nil unless an answer is being read
-	cancelRequest context.CancelFunc
+	body        io.ReadCloser // nil unless an answer is being read
 }
 
-func (d *download) Read(p []byte) (int, error) {
-	if d.offset == d.end {
+// Read has all its attempts anew, so a long download may break any number of times while it makes progress.
+func (r *rangeReader) Read(p []byte) (int, error) {
+	if r.offset == r.end {
 		return 0, io.EOF
 	}
 	if len(p) == 0 {
 		return 0, nil
 	}
-	n, err := d.readWithRetries(p[:min(int64(len(p)), d.end-d.offset)])
-	return n, pathError("read", d.reader.listed.Path, err)
+	p = p[:min(int64(len(p)), r.end-r.offset)]
+	n, err := Retry(r.object.ctx, r.object.at.retries, func() (int, error) { return r.readSome(p) })
+	r.offset += int64(n)
+	return n, pathError("read", r.object.listed.Path, err)
 }
 
-// readWithRetries returns some bytes, or an error.
-func (d *download) readWithRetries(p []byte) (int, error) {
-	for failures := 1; ; failures++ {
-		if d.body == nil {
-			if err := d.request(); err != nil {
-				return 0, err
-			}
-		}
-		n, err := d.readBody(p)
-		if n > 0 {
-			return n, nil
-		}
-		if failures >= d.reader.store.config.Retries.Attempts {
-			return 0, fmt.Errorf("the download keeps breaking off at offset %d: %w", d.offset, d.reader.store.explain(d.reader.ctx, err))
-		}
-		if err := sleep(d.reader.ctx, Pause(failures)); err != nil {
+// readSome returns some bytes, or an error.
+func (r *rangeReader) readSome(p []byte) (int, error) {
+	if r.body == nil {
+		if err := r.request(); err != nil {
+			r.hangUp()
 			return 0, err
 		}
 	}
+	n, err := io.ReadAtLeast(r.body, p, 1)
+	if err != nil {
+		r.hangUp()
+		return 0, r.brokenOff(err)
+	}
+	return n, nil
 }
 
-// request asks for the rest of the range. It compares versions itself, since not every service honours a condition.
-func (d *download) request() error {
-	r := d.reader
-	service := r.store.config.Service
-	ctx, cancel := context.WithCancel(r.ctx)
-	body, err := r.at.bucket.NewRangeReader(ctx, r.at.key, d.offset, d.end-d.offset, &blob.ReaderOptions{BeforeRead: service.BeforeRead})
+// request asks for the rest of the range, and leaves the body at its start.
+// It compares versions itself, since not every service honours a condition.
+func (r *rangeReader) request() error {
+	object := r.object
+	answer, err := object.at.bucket.Download(object.ctx, object.at.key, fmt.Sprintf("bytes=%d-%d", r.offset, r.end-1))
+	if isMissing(err) {
+		return errChanged
+	}
 	if err != nil {
-		cancel()
-		err = r.store.explain(r.ctx, err)
-		if isMissing(err) {
-			return storage.ErrChanged
-		}
 		return err
 	}
-	d.body = body
-	d.cancelRequest = cancel
-	if body.Size() != r.listed.Size || service.Version(body.As) != r.listed.Version {
-		d.hangUp()
-		return storage.ErrChanged
+	r.body = answer.Body
+
+	// A service may ignore the range and send the whole object.
+	var first, last int64
+	size := answer.ContentLength
+	if answer.ContentRange != "" {
+		_, err = fmt.Sscanf(answer.ContentRange, "bytes %d-%d/%d", &first, &last, &size)
+	}
+	switch {
+	case err != nil || size < 0 || first > r.offset:
+		return Failure{Text: "the service does not send the bytes that were asked for, as they are stored"}
+	case size != object.listed.Size || answer.Version != object.listed.Version:
+		return errChanged
+	}
+	if _, err := io.CopyN(io.Discard, r.body, r.offset-first); err != nil {
+		return r.brokenOff(err)
 	}
 	return nil
 }
 
-// readBody hangs up after an error, and if the service is silent for too long.
-func (d *download) readBody(p []byte) (int, error) {
-	silence := time.AfterFunc(d.reader.store.config.Retries.Timeout, d.cancelRequest)
-	n, err := io.ReadAtLeast(d.body, p, 1)
-	if !silence.Stop() {
-		err = context.DeadlineExceeded
-	}
-	d.offset += int64(n)
-	if err != nil {
-		d.hangUp()
-	}
-	return n, err
+func (r *rangeReader) brokenOff(err error) Failure {
+	return BrokenOff(fmt.Sprintf("the download keeps breaking off at offset %d", r.offset), err)
 }
 
-func (d *download) hangUp() {
-	if d.body != nil {
-		_ = d.body.Close() // it was only read
-		d.cancelRequest()
-		d.body = nil
+func (r *rangeReader) hangUp() {
+	if r.body != nil {
+		_ = r.body.Close() // it was only read
+		r.body = nil
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
-	"net/http"
 	"time"
 
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
@@ -12,14 +11,14 @@ import (
 
 // The bound on the pause before a retry doubles from the first of these to the second.
 const (
-	FirstPause   = 100 * time.Millisecond
-	LongestPause = 10 * time.Second
+	firstPause   = 100 * time.Millisecond
+	longestPause = 10 * time.Second
 )
 
-// keptConnections is above the number of requests that a job has under way.
-const keptConnections = 128
-
 // Retries say when to give up, as in [storage.BucketOptions].
+//
+// They alone decide whether a request is repeated. If a client also retried by
+// its own rules, the attempts of the two layers would multiply.
 type Retries struct {
 	Attempts int
 	Timeout  time.Duration
@@ -30,27 +29,36 @@ func RetriesOf(options storage.BucketOptions) Retries {
 	return Retries{Attempts: cmp.Or(options.Attempts, 10), Timeout: cmp.Or(options.Timeout, time.Minute)}
 }
 
-// Tune suits a transport to many large requests side by side.
-func (r Retries) Tune(transport *http.Transport) {
-	transport.ResponseHeaderTimeout = r.Timeout
-	transport.MaxIdleConns = keptConnections
-	transport.MaxIdleConnsPerHost = keptConnections
-	// HTTP/2 would put them all on one connection.
-	transport.Protocols = new(http.Protocols)
-	transport.Protocols.SetHTTP1(true)
-}
-
-// Pause returns how long to wait after that many failures in a row.
-func Pause(failures int) time.Duration {
-	doublings := min(max(failures-1, 0), 16)
-	return rand.N(min(FirstPause<<doublings, LongestPause))
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+// WaitToRetry is for a request that has failed so many times in a row, the last time with err.
+// If another attempt is due, it pauses and returns true.
+func (r Retries) WaitToRetry(ctx context.Context, failures int, err error) bool {
+	if failures >= r.Attempts || !explain(err).IsTransient {
+		return false
 	}
+	doublings := min(failures-1, 16) // more would overflow
+	select {
+	case <-time.After(rand.N(min(firstPause<<doublings, longestPause))):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Do calls attempt until it succeeds or must be given up. Its error is a [Failure], or that of ctx.
+func (r Retries) Do(ctx context.Context, attempt func() error) error {
+	for failures := 1; ; failures++ {
+		err := attempt()
+		if err == nil || !r.WaitToRetry(ctx, failures, err) {
+			return finalError(ctx, err)
+		}
+	}
+}
+
+// Retry is [Retries.Do] for a request that has a result.
+func Retry[T any](ctx context.Context, retries Retries, attempt func() (T, error)) (result T, err error) {
+	err = retries.Do(ctx, func() (err error) {
+		result, err = attempt()
+		return err
+	})
+	return result, err
 }

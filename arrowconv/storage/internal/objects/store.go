@@ -1,4 +1,5 @@
-// Package objects makes a storage.Store of an object store, over gocloud.dev/blob.
+// Package objects makes a storage.Store of an object store. It holds all that the
+// services have in common: folders, retries, and downloads that go on after a break.
 //
 // A path is an address such as s3://bucket/key, in which nothing is escaped. A
 // folder is a prefix that ends in a slash, and exists while some key starts with it.
@@ -12,56 +13,36 @@ import (
 	"strings"
 	"sync"
 
-	"gocloud.dev/blob"
-
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
-// An As is how gocloud hands out an SDK's own value: it sets target, if that has the value's type.
-type As = func(target any) bool
-
-// A Service is what differs between object stores. Its SDK retries each request.
-type Service interface {
-	// OpenBucket finds the credentials, and is called once for each name.
-	OpenBucket(ctx context.Context, name string) (*blob.Bucket, error)
-	// Version returns that of a listing's entry, an object's attributes or a reader.
-	Version(as As) string
-	BeforeRead(as As) error
-	BeforeWrite(bucket *blob.Bucket, as As) error
-	// Answer returns what the service said to a failed request, if it said anything.
-	Answer(err error) (Answer, bool)
-}
-
-// Config describes a store.
-type Config struct {
-	Scheme  string
-	Service Service
-	Retries Retries
-	// MaxSize is that of the largest object that can be uploaded.
-	MaxSize int64
-}
+// An Opener finds the credentials for a bucket. A store keeps each bucket that it has opened.
+type Opener func(ctx context.Context, name string, options storage.BucketOptions) (Bucket, error)
 
 type store struct {
-	config Config
+	scheme  string
+	options storage.BucketOptions
+	open    Opener
 
 	mu      sync.Mutex
-	buckets map[string]*blob.Bucket
+	buckets map[string]Bucket
 }
 
-// New returns a store, which sends no request until it is used.
-func New(config Config) storage.Store {
-	return &store{config: config, buckets: make(map[string]*blob.Bucket)}
+// New returns the store of a scheme such as "s3". It sends no request until it is used.
+func New(scheme string, options storage.BucketOptions, open Opener) storage.Store {
+	return &store{scheme: scheme, options: options, open: open, buckets: make(map[string]Bucket)}
 }
 
 // A place is an address, taken apart.
 type place struct {
-	bucket *blob.Bucket
-	root   string // the address of the bucket, with its slash
-	key    string
+	bucket  Bucket
+	retries Retries
+	root    string // the address of the bucket, with its slash
+	key     string
 }
 
 func (s *store) locate(ctx context.Context, address string) (place, error) {
-	start := s.config.Scheme + "://"
+	start := s.scheme + "://"
 	rest, hasScheme := strings.CutPrefix(address, start)
 	name, key, _ := strings.Cut(rest, "/")
 	if !hasScheme || name == "" {
@@ -70,22 +51,40 @@ func (s *store) locate(ctx context.Context, address string) (place, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.buckets[name] == nil {
-		bucket, err := s.config.Service.OpenBucket(ctx, name)
+		bucket, err := s.open(ctx, name, s.options)
 		if err != nil {
-			return place{}, err
+			return place{}, finalError(ctx, err)
 		}
 		s.buckets[name] = bucket
 	}
-	return place{bucket: s.buckets[name], root: start + name + "/", key: key}, nil
+	return place{bucket: s.buckets[name], retries: RetriesOf(s.options), root: start + name + "/", key: key}, nil
 }
 
 // Remove deletes an object. A folder needs no removing.
 func (s *store) Remove(ctx context.Context, path string) error {
 	at, err := s.locate(ctx, path)
-	if err == nil {
-		err = s.explain(ctx, at.bucket.Delete(ctx, at.key))
+	if err != nil {
+		return pathError("remove", path, err)
 	}
-	return pathError("remove", path, err)
+	return pathError("remove", path, at.remove(ctx))
+}
+
+// remove looks first. S3 does not say whether it had anything to delete, and
+// a job that has nothing to delete should need no permission to.
+func (p place) remove(ctx context.Context) error {
+	if _, err := p.object(ctx); err != nil {
+		return err
+	}
+	err := p.retries.Do(ctx, func() error { return p.bucket.Delete(ctx, p.key) })
+	if isMissing(err) {
+		return nil // an attempt whose answer was lost has done it
+	}
+	return err
+}
+
+// object describes the object at the place's key.
+func (p place) object(ctx context.Context) (Object, error) {
+	return Retry(ctx, p.retries, func() (Object, error) { return p.bucket.Stat(ctx, p.key) })
 }
 
 func pathError(operation, path string, err error) error {

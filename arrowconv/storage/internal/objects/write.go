@@ -4,19 +4,17 @@ import (
 	"bufio"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"io"
 	"sync"
 
-	"gocloud.dev/blob"
-
-	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
 const (
-	// PartSize is how much of an object goes in one request.
+	// PartSize is how much of an object goes in one request. S3 takes more once an object is very large.
 	PartSize = 8 << 20
+	// ContentType is that of every object that is written.
+	ContentType = "application/octet-stream"
 	// bufferSize joins small writes. An object that fits is sent without the memory for a whole part.
 	bufferSize = 512 << 10
 	// uploadKey is the metadata by which a writer knows its own object.
@@ -27,7 +25,6 @@ const (
 type writer struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
-	store   *store
 	at      place
 	replace bool
 	token   string // the value of uploadKey
@@ -47,7 +44,7 @@ func (s *store) Create(ctx context.Context, path string, replace bool) (storage.
 	if err != nil {
 		return nil, pathError("create", path, err)
 	}
-	w := &writer{store: s, at: at, replace: replace, token: rand.Text(), ended: make(chan struct{})}
+	w := &writer{at: at, replace: replace, token: rand.Text(), ended: make(chan struct{})}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	w.buffer = bufio.NewWriterSize(writeFunc(w.send), bufferSize)
 	return w, nil
@@ -59,17 +56,7 @@ func (f writeFunc) Write(p []byte) (int, error) { return f(p) }
 
 func (w *writer) Write(p []byte) (int, error) {
 	w.size += int64(len(p))
-	if err := w.checkSize(); err != nil {
-		return 0, err
-	}
 	return w.buffer.Write(p)
-}
-
-func (w *writer) checkSize() error {
-	if most := w.store.config.MaxSize; w.size > most {
-		return w.named(fmt.Errorf("an upload is limited to %s; write a directory with --file-size", wording.Bytes(most)))
-	}
-	return nil
 }
 
 func (w *writer) named(err error) error { return pathError("write", w.at.root+w.at.key, err) }
@@ -86,38 +73,36 @@ func (w *writer) send(p []byte) (int, error) {
 }
 
 // begin starts the upload, unless that was done or it was aborted.
-func (w *writer) begin(partSize int) {
+func (w *writer) begin(uploadBuffer int) {
 	w.start.Do(func() {
 		source, pipe := io.Pipe()
 		w.pipe = pipe
 		context.AfterFunc(w.ctx, func() { pipe.CloseWithError(context.Canceled) })
 		go func() {
 			defer close(w.ended)
-			w.result = w.upload(source, partSize)
+			w.result = w.upload(source, uploadBuffer)
 			_ = source.Close() // frees a Write that waits
 		}()
 	})
 }
 
-func (w *writer) upload(source io.Reader, partSize int) error {
-	err := w.at.bucket.Upload(w.ctx, w.at.key, source, &blob.WriterOptions{
-		ContentType: "application/octet-stream",
-		Metadata:    map[string]string{uploadKey: w.token},
-		BufferSize:  partSize,
-		IfNotExist:  !w.replace,
-		BeforeWrite: func(as As) error { return w.store.config.Service.BeforeWrite(w.at.bucket, as) },
+func (w *writer) upload(source io.Reader, uploadBuffer int) error {
+	err := w.at.bucket.Upload(w.ctx, Upload{
+		Key:        w.at.key,
+		Metadata:   map[string]string{uploadKey: w.token},
+		Replace:    w.replace,
+		Source:     source,
+		BufferSize: uploadBuffer,
 	})
-	return w.store.explain(w.ctx, err)
+	return finalError(w.ctx, err)
 }
 
-// Sync has nothing to do, since the last part goes with the request that makes the object appear.
+// Sync has nothing to do, since the last part is sent only when the object is to appear.
 func (w *writer) Sync() error { return nil }
 
 func (w *writer) Commit() error {
-	if err := w.checkSize(); err != nil {
-		return err
-	}
-	w.begin(max(1, w.buffer.Buffered()))
+	// If nothing has been sent yet, the object is in the buffer. One more byte of room shows the upload its end.
+	w.begin(w.buffer.Buffered() + 1)
 	if err := w.buffer.Flush(); err != nil {
 		return err
 	}
@@ -135,8 +120,8 @@ func (w *writer) Commit() error {
 // hasAppeared is asked after a failure. If only the last answer was lost, the
 // retry fails because the object exists, or because its upload no longer does.
 func (w *writer) hasAppeared() bool {
-	attributes, err := w.at.bucket.Attributes(w.ctx, w.at.key)
-	return err == nil && attributes.Metadata[uploadKey] == w.token && attributes.Size == w.size
+	object, err := w.at.object(w.ctx)
+	return err == nil && object.Metadata[uploadKey] == w.token && object.Size == w.size
 }
 
 // Abort returns once the service has been told to drop the parts.
