@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -139,6 +140,7 @@ func TestOffsetsNeverOverflow(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes several GB")
 	}
+	t.Cleanup(runtime.GC) // or the next tests would work their way through a heap of that size
 	d := kit.Must(NewDecoder(kit.Spec(`{'features': [{'name': 'b', 'kind': 'fixed_len', 'dtype': 'bytes'}]}`)))(t)
 	defer d.Release()
 	record := kit.Example(kit.Features{"b": kit.Strings(strings.Repeat("x", 256<<20))})

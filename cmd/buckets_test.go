@@ -5,7 +5,6 @@ package cmd_test
 import (
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net/http"
 	"os"
 	"os/exec"
@@ -52,16 +51,7 @@ func (c cloud) run(status int, tool string, args ...string) result {
 	return c.expect(status, c.command(tool, args...))
 }
 
-// objects returns those below a prefix, by the rest of their keys.
-func (c cloud) objects(prefix string) map[string]string {
-	found := make(map[string]string)
-	for key, data := range c.Backend.Contents() {
-		if rest, ok := strings.CutPrefix(key, prefix); ok {
-			found[rest] = data
-		}
-	}
-	return found
-}
+func (c cloud) objects(prefix string) map[string]string { return c.Backend.Contents(prefix) }
 
 // wantAsLocal compares the names and the rows in a bucket's directory with those in the local one.
 func (c cloud) wantAsLocal(dir string) {
@@ -81,17 +71,6 @@ func (c cloud) wantNoUploads() {
 	if minio, ok := c.Backend.(buckets.MinIO); ok && minio.Uploads() != c.Proxy.LostStarts() {
 		c.Errorf("%d uploads are left, and the IDs of %d were lost", minio.Uploads(), c.Proxy.LostStarts())
 	}
-}
-
-// noisyShard has records of 100 kB that do not compress.
-func noisyShard(from, to int) []byte {
-	var records [][]byte
-	for n := from; n < to; n++ {
-		blob := make([]byte, 100_000)
-		_, _ = rand.NewChaCha8([32]byte{byte(n), byte(n >> 8)}).Read(blob)
-		records = append(records, kit.Example(kit.Features{"n": kit.Ints(int64(n)), "b": kit.Strings(string(blob))}))
-	}
-	return kit.Framed(records...)
 }
 
 func isUpload(r *http.Request) bool { return r.Method == http.MethodPut || r.Method == http.MethodPost }
@@ -222,14 +201,16 @@ func TestMoreThanAThousandObjects(t *testing.T) {
 		t.Skip("sends thousands of requests")
 	}
 	eachCloud(t, func(c cloud) {
+		// fake-gcs-server searches a whole bucket for each request, so the inputs have one of their own.
+		inputs := cloud{c.folder, c.Another(c)}
 		for i := range 1100 {
-			c.put(fmt.Sprintf("d/%04d", i), shard(i, i+1))
+			inputs.put(fmt.Sprintf("d/%04d", i), shard(i, i+1))
 		}
 		c.run(0, "tf2parquet", "d", "-o", "out/")
-		c.run(0, "tf2parquet", "~/d", "-o", "~/out/")
+		c.run(0, "tf2parquet", inputs.Root+"/d", "-o", "~/out/")
 		c.wantAsLocal("out/")
-		c.Backend.Put("d/1050", shard(0, 2))
-		kit.Mentions(c, c.run(0, "tf2parquet", "~/d", "-o", "~/out/", "--resume").stderr, "1,101 rows", "1,099 outputs kept")
+		inputs.Backend.Put("d/1050", shard(0, 2))
+		kit.Mentions(c, c.run(0, "tf2parquet", inputs.Root+"/d", "-o", "~/out/", "--resume").stderr, "1,101 rows", "1,099 outputs kept")
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,19 +41,19 @@ func TestMain(m *testing.M) {
 	binDir = os.Getenv("TFARROW_BIN")
 	if binDir == "" {
 		binDir = buildCommands()
-		defer func() { _ = os.RemoveAll(binDir) }()
 	}
 	defer startBuckets()()
 	m.Run()
 }
 
-// buildCommands returns a new folder with the commands. They lack debug information, which takes most of the time to link.
+// buildCommands returns the folder of the commands. It is kept, so that they are linked only when they have changed.
 func buildCommands() string {
-	dir, err := os.MkdirTemp("", "tfarrow-bin")
+	dir, err := filepath.Abs(".bin")
 	if err != nil {
 		log.Fatal(err)
 	}
-	if out, err := exec.Command("go", "build", "-ldflags=-s", "-o", dir, "./tf2arrow", "./tf2parquet", "./parquet2tf").CombinedOutput(); err != nil {
+	// Debug information takes most of the time to link.
+	if out, err := exec.Command("go", "build", "-ldflags=-s", "-o", dir+"/", "./tf2arrow", "./tf2parquet", "./parquet2tf").CombinedOutput(); err != nil {
 		log.Fatalf("%v: %s", err, out)
 	}
 	return dir
@@ -160,6 +161,17 @@ func (f folder) pipe(status int, stdin []byte, tool string, args ...string) resu
 }
 
 func shard(from, to int) []byte { return kit.Framed(kit.Numbered(from, to-from, 8)...) }
+
+// noisyShard has records of 100 kB that do not compress.
+func noisyShard(from, to int) []byte {
+	var records [][]byte
+	for n := from; n < to; n++ {
+		blob := make([]byte, 100_000)
+		_, _ = rand.NewChaCha8([32]byte{byte(n), byte(n >> 8)}).Read(blob)
+		records = append(records, kit.Example(kit.Features{"n": kit.Ints(int64(n)), "b": kit.Strings(string(blob))}))
+	}
+	return kit.Framed(records...)
+}
 
 func numbers(from, to int) (rows []string) {
 	for n := from; n < to; n++ {

@@ -1,7 +1,6 @@
 package cmd_test
 
 import (
-	"bufio"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -21,6 +20,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/tfarrow/tfarrow/cmd/internal/pool"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 )
 
@@ -248,7 +248,7 @@ func TestHugeColumnsConvertInBoundedMemory(t *testing.T) {
 		stdout := kit.Must(cmd.StdoutPipe())(t)
 		kit.Check(t, cmd.Start())
 		var sizes []int
-		r := kit.Must(ipc.NewReader(bufio.NewReader(stdout)))(t)
+		r := kit.Must(ipc.NewReader(stdout, ipc.WithAllocator(pool.New(1<<30))))(t)
 		for r.Next() {
 			for i, column := 0, r.RecordBatch().Column(0).(*array.Binary); i < column.Len(); i++ {
 				sizes = append(sizes, column.ValueLen(i))

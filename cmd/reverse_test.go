@@ -163,13 +163,24 @@ func TestCompressedRecordsAreOneStreamWhateverTheWorkers(t *testing.T) {
 func TestADamagedPageIsFoundByItsChecksum(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
-	f.table("in.parquet", noisyShard(0, 3000), "--compression", "none")
-	intact := f.read("in.parquet")
-	for _, at := range []int{len(intact) / 5, len(intact) / 2, len(intact) * 4 / 5} {
-		damaged := slices.Clone(intact)
-		damaged[at] ^= 1
-		f.write("bad", damaged)
-		kit.Mentions(t, f.run(1, back, "bad", "-o", "out").stderr, "bad: column ", "does not match its checksum")
+	f.write("in", noisyShard(0, 100))
+	f.run(0, "tf2parquet", append(slices.Repeat([]string{"in"}, 30), "--compression", "none", "-o", "in.parquet")...)
+	file := kit.Must(os.OpenFile(f.path("in.parquet"), os.O_RDWR, 0))(t)
+	defer func() { kit.Check(t, file.Close()) }()
+	flip := func(at int64) {
+		b := make([]byte, 1)
+		kit.Must(file.ReadAt(b, at))(t)
+		b[0] ^= 1
+		kit.Must(file.WriteAt(b, at))(t)
+	}
+	size := kit.Must(file.Stat())(t).Size()
+	if size < 300e6 {
+		t.Fatalf("%d bytes are too few for several row groups", size)
+	}
+	for _, at := range []int64{size / 5, size / 2, size * 4 / 5} {
+		flip(at)
+		kit.Mentions(t, f.run(1, back, "in.parquet", "-o", os.DevNull).stderr, "in.parquet: column ", "does not match its checksum")
+		flip(at)
 	}
 }
 

@@ -219,7 +219,7 @@ func TestAnUploadThatFailsHalfWayLeavesNothing(t *testing.T) {
 		kit.Mentions(t, w.Commit(), "/file", "503")
 		w.Abort()
 		wantNoUploads(t, b)
-		if left := b.Backend.Contents(); len(left) > 0 {
+		if left := b.Backend.Contents(""); len(left) > 0 {
 			t.Errorf("%d objects are left", len(left))
 		}
 	})

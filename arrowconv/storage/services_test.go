@@ -252,7 +252,7 @@ func TestAStoreWithoutConditionalWritesIsAskedFirst(t *testing.T) {
 		return buckets.Denied
 	})
 	kit.Mentions(t, p.start("small", "other", false).Commit(), "no conditional writes", "--overwrite")
-	kit.Equal(t, []string{b.Backend.Contents()["small"]}, []string{"text"})
+	kit.Equal(t, []string{b.Backend.Contents("")["small"]}, []string{"text"})
 }
 
 func TestAConditionStopsAWriterThatMayNotLook(t *testing.T) {
@@ -264,7 +264,7 @@ func TestAConditionStopsAWriterThatMayNotLook(t *testing.T) {
 	for _, text := range []string{"small", large} {
 		p.wantError(p.start("file", text, false).Commit(), fs.ErrExist)
 	}
-	kit.Equal(t, []string{b.Backend.Contents()["file"]}, []string{"old"})
+	kit.Equal(t, []string{b.Backend.Contents("")["file"]}, []string{"old"})
 	wantNoUploads(t, b)
 }
 

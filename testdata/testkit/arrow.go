@@ -1,9 +1,11 @@
 package testkit
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -98,44 +100,71 @@ func Double(x float64) string {
 func List(parts ...string) string { return "[" + strings.Join(parts, " ") + "]" }
 
 // Value shows a value exactly, whatever kind of list or string holds it.
-func Value(a arrow.Array, i int) string {
+func Value(a arrow.Array, i int) string { return string(appendValue(nil, a, i)) }
+
+// appendValue appends, since the property tests show many millions of values.
+func appendValue(text []byte, a arrow.Array, i int) []byte {
 	if a.IsNull(i) {
-		return "null"
+		return append(text, "null"...)
 	}
-	var parts []string
 	switch a := a.(type) {
-	case array.ListLike:
-		for j, end := a.ValueOffsets(i); j < end; j++ {
-			parts = append(parts, Value(a.ListValues(), int(j)))
-		}
-	case *array.Struct:
-		for field := range a.NumField() {
-			parts = append(parts, Value(a.Field(field), i))
-		}
+	case *array.Int64:
+		return strconv.AppendInt(text, a.Value(i), 10)
 	case *array.Float32:
-		return Float(a.Value(i))
+		return append(text, Float(a.Value(i))...)
 	case *array.Float64:
-		return Double(a.Value(i))
+		return append(text, Double(a.Value(i))...)
+	case *array.Struct:
+		text = appendJoined(append(text, '['), a.NumField(), func(text []byte, field int) []byte { return appendValue(text, a.Field(field), i) })
+		return append(text, ']')
+	case array.ListLike:
+		start, end := a.ValueOffsets(i)
+		values := a.ListValues()
+		text = appendJoined(append(text, '['), int(end-start), func(text []byte, j int) []byte { return appendValue(text, values, int(start)+j) })
+		return append(text, ']')
 	case interface{ Value(int) []byte }:
-		return fmt.Sprintf("%q", a.Value(i))
+		return appendQuoted(text, string(a.Value(i)))
 	case interface{ Value(int) string }:
-		return fmt.Sprintf("%q", a.Value(i))
-	default:
-		return a.ValueStr(i)
+		return appendQuoted(text, a.Value(i))
 	}
-	return List(parts...)
+	return append(text, a.ValueStr(i)...)
+}
+
+// appendJoined appends count parts, with spaces between them.
+func appendJoined(text []byte, count int, appendPart func([]byte, int) []byte) []byte {
+	for i := range count {
+		if i > 0 {
+			text = append(text, ' ')
+		}
+		text = appendPart(text, i)
+	}
+	return text
+}
+
+// appendQuoted is strconv.AppendQuote, which is slow. So a value that needs no escape
+// takes a shortcut, and a blob of 64 KiB or more that needs one is shown by its hash.
+func appendQuoted(text []byte, value string) []byte {
+	needsEscape := strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
+	switch {
+	case needsEscape && len(value) >= 64<<10:
+		return fmt.Appendf(text, "sha256:%x", sha256.Sum256([]byte(value)))
+	case needsEscape:
+		return strconv.AppendQuote(text, value)
+	}
+	text = append(text, '"')
+	text = append(text, value...)
+	return append(text, '"')
 }
 
 // Rows validates a batch, and shows each row as its values.
 func Rows(t testing.TB, batch arrow.RecordBatch) (rows []string) {
 	t.Helper()
 	Check(t, array.ValidateRecordFull(batch))
+	columns := batch.Columns()
+	var text []byte
 	for i := range int(batch.NumRows()) {
-		values := make([]string, batch.NumCols())
-		for c, column := range batch.Columns() {
-			values[c] = Value(column, i)
-		}
-		rows = append(rows, strings.Join(values, " "))
+		text = appendJoined(text[:0], len(columns), func(text []byte, c int) []byte { return appendValue(text, columns[c], i) })
+		rows = append(rows, string(text))
 	}
 	return rows
 }

@@ -24,7 +24,17 @@ type Lists map[string][][]byte
 
 // Field returns a length-delimited field.
 func Field(number protowire.Number, parts ...[]byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), slices.Concat(parts...))
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	field := make([]byte, 0, protowire.SizeTag(number)+protowire.SizeBytes(size))
+	field = protowire.AppendTag(field, number, protowire.BytesType)
+	field = protowire.AppendVarint(field, uint64(size))
+	for _, part := range parts {
+		field = append(field, part...)
+	}
+	return field
 }
 
 func packed(kind protowire.Number, run []byte) []byte {
@@ -125,14 +135,19 @@ func Numbered(first, count, size int) (records [][]byte) {
 // Gzip compresses data.
 func Gzip(data []byte) []byte {
 	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
+	w := gzipWriters.Get().(*gzip.Writer)
+	defer gzipWriters.Put(w)
+	w.Reset(&out)
 	_, _ = w.Write(data)
 	_ = w.Close()
 	return out.Bytes()
 }
 
-// A new zlib writer costs far more than a small value does.
-var zlibWriters = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+// A new writer costs far more than a small value does.
+var (
+	gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+	zlibWriters = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+)
 
 // Zlib compresses a value.
 func Zlib(data []byte) string {

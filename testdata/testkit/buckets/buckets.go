@@ -46,14 +46,19 @@ type Bucket struct {
 // A Backend is a test's own way to a bucket.
 type Backend interface {
 	Put(key string, data []byte)
-	// Contents returns all objects by their keys.
-	Contents() map[string]string
+	// Contents returns the objects below a prefix, by the rest of their keys.
+	Contents(prefix string) map[string]string
 }
+
+var kinds = map[string]func(testing.TB) *Bucket{"s3": S3, "gs": GCS}
+
+// Another returns a new bucket of the same kind.
+func (b *Bucket) Another(t testing.TB) *Bucket { return kinds[b.Scheme](t) }
 
 // Each runs a test with a bucket of each kind, beside other tests.
 func Each(t *testing.T, test func(*testing.T, *Bucket)) {
 	t.Parallel()
-	for scheme, newBucket := range map[string]func(testing.TB) *Bucket{"s3": S3, "gs": GCS} {
+	for scheme, newBucket := range kinds {
 		t.Run(scheme, func(t *testing.T) {
 			t.Parallel()
 			test(t, newBucket(t))

@@ -29,9 +29,7 @@ var fakeGCS = &server{healthPath: "_internal/healthcheck", command: func(address
 		return nil, err
 	}
 	host, port, _ := net.SplitHostPort(address)
-	command := exec.Command(program, "-backend", "memory", "-scheme", "http", "-host", host, "-port", port, "-log-level", "error")
-	command.Env = []string{}
-	return command, nil
+	return exec.Command(program, "-backend", "memory", "-scheme", "http", "-host", host, "-port", port, "-log-level", "error"), nil
 }}
 
 // packageFolder is that of the package under test. Some tests change the working directory.
@@ -122,12 +120,12 @@ func (g FakeGCS) PutEncoded(key string, data []byte, encoding string) {
 }
 
 // Contents is part of [Backend].
-func (g FakeGCS) Contents() map[string]string {
+func (g FakeGCS) Contents(prefix string) map[string]string {
 	contents := make(map[string]string)
-	kit.Check(g.t, g.objects.List(g.name).Pages(g.t.Context(), func(page *sdk.Objects) error {
+	kit.Check(g.t, g.objects.List(g.name).Prefix(prefix).Pages(g.t.Context(), func(page *sdk.Objects) error {
 		for _, object := range page.Items {
 			answer := kit.Must(g.objects.Get(g.name, object.Name).Download())(g.t)
-			contents[object.Name] = string(kit.Must(io.ReadAll(answer.Body))(g.t))
+			contents[object.Name[len(prefix):]] = string(kit.Must(io.ReadAll(answer.Body))(g.t))
 			kit.Check(g.t, answer.Body.Close())
 		}
 		return nil

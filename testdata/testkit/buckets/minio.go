@@ -59,13 +59,13 @@ func (m MinIO) Put(key string, data []byte) {
 }
 
 // Contents is part of [Backend].
-func (m MinIO) Contents() map[string]string {
+func (m MinIO) Contents(prefix string) map[string]string {
 	contents := make(map[string]string)
-	pages := sdk.NewListObjectsV2Paginator(m.client, &sdk.ListObjectsV2Input{Bucket: m.name})
+	pages := sdk.NewListObjectsV2Paginator(m.client, &sdk.ListObjectsV2Input{Bucket: m.name, Prefix: &prefix})
 	for pages.HasMorePages() {
 		for _, listed := range kit.Must(pages.NextPage(m.t.Context()))(m.t).Contents {
 			object := kit.Must(m.client.GetObject(m.t.Context(), &sdk.GetObjectInput{Bucket: m.name, Key: listed.Key}))(m.t)
-			contents[*listed.Key] = string(kit.Must(io.ReadAll(object.Body))(m.t))
+			contents[(*listed.Key)[len(prefix):]] = string(kit.Must(io.ReadAll(object.Body))(m.t))
 			kit.Check(m.t, object.Body.Close())
 		}
 	}

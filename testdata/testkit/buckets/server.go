@@ -17,7 +17,7 @@ import (
 
 // A server is a program that serves buckets. It starts when it is first needed.
 type server struct {
-	// command returns the program's, for an address and a folder of its own.
+	// command says how to run the program at an address, with a folder of its own. It inherits no environment.
 	command func(address, folder string) (*exec.Cmd, error)
 	// healthPath answers 200 once the program is ready.
 	healthPath string
@@ -49,6 +49,7 @@ func (s *server) launch() error {
 	if err != nil {
 		return err
 	}
+	process.Env = append(process.Env, "GOGC=400") // both servers are Go programs, and this spares their time
 	if err := process.Start(); err != nil {
 		return err
 	}
