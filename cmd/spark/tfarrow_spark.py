@@ -56,6 +56,7 @@ class ConversionError(RuntimeError):
 _URI = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+]+)://(?:(?P<user>[^/]*)@)?(?P<host>[^/?]*)"
                   r"(?P<path>.*?)(?P<options>\?[A-Za-z_][\w.-]*=.*)?", re.DOTALL)
 _PASSWORD = re.compile(r"[^/]*://[^/@]*:[^/]*@")
+_HADOOP_S3 = re.compile(r"^s3[an]:(?=/)")
 _ONE_SLASH = re.compile(r"(s3|gs|hdfs):/(?!/)")
 # Options that hold no secret. Any other may, as Azure's sig does.
 _PUBLIC_OPTIONS = {"region", "scheme", "endpoint_override", "allow_bucket_creation", "allow_bucket_deletion", "location", "project_id",
@@ -72,6 +73,7 @@ class _Location:
 
 
 def _locate(text: str) -> _Location:
+    text = _HADOOP_S3.sub("s3:", text)
     if file_uri := _FILE_URI.fullmatch(text):
         return _Location(urllib.parse.unquote(file_uri[1]))
     if slip := _ONE_SLASH.match(text):
@@ -354,7 +356,7 @@ def _ship(spark: SparkSession, name: str, bin_dir: str | os.PathLike[str] | None
 
 # The data source
 
-_SOURCE_OPTIONS = (*_SOURCE_FLAGS, *_SHAPING_FLAGS, "max-bad-records", "source-columns", "anonymous")
+_SOURCE_OPTIONS = (*_SOURCE_FLAGS, *_SHAPING_FLAGS, "max-bad-records", "source-columns", "anonymous", "requester-pays")
 # What Spark adds for a table.
 _TABLE_PROPERTIES = ("owner", "provider", "location", "comment", "external", "collation", "ismanagedlocation")
 # Spark gives a table's options to schema(), but not to reader(). So they travel, with the spec, in the first column's metadata.
@@ -462,7 +464,7 @@ def register(spark: SparkSession, bin_dir: str | os.PathLike[str] | None = None)
 # The conversion job
 
 _JOB_VALUES = ("spec", "split", "format", "columns", "exclude", "utf8", "bytes", "explode",
-               "max-bad-records", "compression", "row-group-size", "memory")
+               "max-bad-records", "compression", "row-group-size", "memory", "requester-pays")
 _JOB_SWITCHES = ("tfds", "source-columns", "overwrite", "resume", "anonymous")
 
 
@@ -501,7 +503,8 @@ def main(argv: Sequence[str]) -> int:
         parser.add_argument(f"--{name}", dest=name, help="as for tf2parquet")
     for name in _JOB_SWITCHES:
         parser.add_argument(f"--{name}", dest=name, action="store_const", const="true", help="as for tf2parquet")
-    args = parser.parse_intermixed_args(argv)
+    # The value of this flag is optional, and argparse would take an input that follows for it.
+    args = parser.parse_intermixed_args([f"{arg}=true" if arg == "--requester-pays" else arg for arg in argv])
     options = {name: vars(args)[name] for name in ("output", *_JOB_VALUES, *_JOB_SWITCHES) if vars(args)[name] is not None}
     if args.decode:
         options["decode"] = ",".join(args.decode)

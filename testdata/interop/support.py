@@ -1,4 +1,4 @@
-"""What the interop tests share. They find the commands in $TFARROW_BIN."""
+"""What the Python tests share. They find the commands in $TFARROW_BIN."""
 
 import atexit
 import contextlib
@@ -23,11 +23,13 @@ from pyspark.sql import Row, SparkSession
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BIN = pathlib.Path(os.environ["TFARROW_BIN"]).resolve()
-sys.path += [str(ROOT / "testdata/conformance"), str(ROOT / "cmd/spark")]
+sys.path += [str(ROOT / folder) for folder in ("testdata/conformance", "cmd/python", "cmd/spark")]
 
 os.environ |= {
     "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_HOME": os.path.dirname(pyspark.__file__), "PYSPARK_PYTHON": sys.executable,
     "PATH": os.pathsep.join([str(BIN), os.path.dirname(sys.executable), os.environ["PATH"]]),
+    # For runs this short, the JVM's second compiler and its parallel collector cost more than they save.
+    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1",
 }
 
@@ -54,6 +56,7 @@ SPARK_CONF = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127
 
 @functools.cache
 def spark():
+    """Returns the one session that the tests share. It has two executor processes."""
     session = SparkSession.builder.master(MASTER).config(map=SPARK_CONF).getOrCreate()
     atexit.register(session.stop)
     return session

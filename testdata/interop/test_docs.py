@@ -8,7 +8,7 @@ A page's examples run from top to bottom, in a scratch folder that has testdata/
   In docs/recipes.md it is run even with no output shown.
 - Any other block, such as sh, is only an illustration.
 
-Times and sizes may differ. An s3:// bucket is made in a MinIO on 127.0.0.1. Only docs/spark.md takes long.
+Times and sizes may differ. An s3:// bucket is made in a MinIO on 127.0.0.1. Only docs/spark.md takes long, since it starts Spark.
 To write the real output into some pages, or into all if none is named, run this and read the git diff:
 
     TFARROW_BIN=DIR python testdata/interop/test_docs.py docs/spec.md README.md

@@ -1,17 +1,23 @@
 """Writes what a release stores, for later versions to open.
 
-python make_fixture.py BIN_DIR COMMIT
+Run it with the Python of .ci/tools, and with the commands that COMMIT builds:
+
+    python make_fixture.py BIN_DIR COMMIT
 """
 
 import gzip
 import json
 import os
 import pathlib
+import runpy
 import subprocess
 import sys
+import tempfile
+
+from pyarrow import fs
 
 HERE = pathlib.Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent / "conformance"))
+sys.path += [str(HERE.parent / "conformance"), str(HERE.parent / "interop")]
 
 from wire import example, floats, frame, ints, strings  # noqa: E402
 
@@ -50,7 +56,23 @@ def write_inputs(folder: pathlib.Path) -> None:
         os.utime(path, (MODIFIED, MODIFIED))
 
 
-def main(bin_dir: pathlib.Path, folder: pathlib.Path) -> None:
+def table_schema(bin_dir: pathlib.Path, commit: str, shard: pathlib.Path) -> str:
+    """Returns what Spark stores for a table over the shard. That lies in the tests' MinIO, so its address is the same everywhere."""
+    os.environ["TFARROW_BIN"] = str(bin_dir)
+    import support
+
+    support.minio().create_dir("released")
+    fs.copy_files(str(shard), "released/clean", destination_filesystem=support.minio())
+    with tempfile.NamedTemporaryFile(suffix=".py") as file:
+        subprocess.run(["git", "-C", HERE, "show", f"{commit}:cmd/spark/tfarrow_spark.py"], stdout=file, check=True)
+        module = runpy.run_path(file.name)
+    source = module["_Source"]({"provider": "tfarrow", "path": "s3://released/clean", "columns": "n,pair"})
+    source.tf2arrow = str(bin_dir / "tf2arrow")
+    return source.schema().json()
+
+
+def main(bin_dir: pathlib.Path, commit: str) -> None:
+    folder = HERE / commit
     write_inputs(folder / "in")
     spec = folder / "spec.json"
     spec.write_text(json.dumps(SPEC))
@@ -62,7 +84,8 @@ def main(bin_dir: pathlib.Path, folder: pathlib.Path) -> None:
             ["in/clean", "-o", f"{output}-inferred/"],
         ):
             subprocess.run([str(bin_dir / command), *args], cwd=folder, check=True)
+    (folder / "table.json").write_text(table_schema(bin_dir, commit, folder / "in/clean"))
 
 
 if __name__ == "__main__":
-    main(pathlib.Path(sys.argv[1]).resolve(), HERE / sys.argv[2])
+    main(pathlib.Path(sys.argv[1]).resolve(), sys.argv[2])

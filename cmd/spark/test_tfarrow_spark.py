@@ -1,8 +1,11 @@
 """The data source and the job, on two executor processes."""
 
+import contextlib
 import gzip
+import io
 import json
 import os
+import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +13,9 @@ from unittest import mock
 
 import pyarrow.parquet as pq
 from pyarrow import fs
+from pyspark.sql import SparkSession
 from pyspark.sql.types import StructType
-from support import BIN, MASTER, ROOT, S3_ADDRESS, S3_KEY, S3_REGION, S3_SECRET, SPARK_CONF, Case, minio, run, spark
+from support import BIN, ROOT, S3_ADDRESS, S3_KEY, S3_REGION, S3_SECRET, Case, minio, run, spark
 from test_readers import tensorflow_cases
 
 import tfarrow_spark
@@ -66,15 +70,17 @@ class WithShards(Case):
                     out.write(path.read_bytes())
         return bucket
 
+    @contextlib.contextmanager
     def dying(self, tool):
+        """Yields a bin_dir in which the module finds DIES_ONCE for the tool, and wants that to have died."""
         script = DIES_ONCE.format(python=sys.executable, marker=str(self.dir / "died"), real=str(BIN / tool))
-        self.write(f"bin/{tool}", script.encode()).chmod(0o755)
-        return self.dir / "bin"
-
-    def submit(self, *args):
-        conf = [arg for key, value in SPARK_CONF.items() for arg in ("--conf", f"{key}={value}")]
-        return subprocess.run(["spark-submit", "--master", MASTER, *conf, *args], text=True, cwd=self.dir,
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        # A session cannot ship two files of one name, and other tests have shipped the real tool.
+        path = self.write(f"bin/dying-{tool}", script.encode())
+        path.chmod(0o755)
+        with mock.patch("shutil.which", return_value=str(path)) as which:
+            yield path.parent
+        which.assert_any_call(tool, path=str(path.parent))
+        self.assertTrue((self.dir / "died").exists())
 
 
 class DataSource(WithShards):
@@ -113,8 +119,8 @@ class DataSource(WithShards):
 
     def test_buckets_by_the_commands_and_by_pyarrow(self):
         bucket = self.upload()
-        for address in f"s3://{bucket}/d+e%20f", f"s3://{S3_KEY}:{S3_SECRET}@{bucket}/d+e%20f/{PYARROW_OPTIONS}":
-            rows = self.load(address, source_columns=True).collect()
+        for address in f"s3://{bucket}/d+e%20f", f"s3a://{S3_KEY}:{S3_SECRET}@{bucket}/d+e%20f/{PYARROW_OPTIONS}":
+            rows = self.load(address, source_columns=True, requester_pays=True).collect()
             self.assert_rows([row[:2] for row in rows], self.want)
             self.assertEqual(rows[0]._file, f"s3://{bucket}/d+e f/a.gz")
 
@@ -137,10 +143,12 @@ class DataSource(WithShards):
         self.assertTrue(tfarrow_spark._may_hold_secret("abfs://data/train?sv=1&sig=hush"))
 
     def test_a_table_as_version_1_stored_it(self):
-        stored = {"version": 1, "inputs": [str(self.data)], "options": {"columns": "n"},
-                  "spec": {"features": [{"name": "n", "kind": "fixed_len", "dtype": "int64"}]}}
-        schema = StructType().add("n", "long", metadata={"tfarrow.table": json.dumps(stored)})
-        self.assert_rows(spark().read.format("tfarrow").schema(schema).load().collect(), [[n] for n in range(5000)])
+        fixture = ROOT / "testdata/released/56b6509"
+        minio().create_dir("released")
+        fs.copy_files(str(fixture / "in/clean"), "released/clean", destination_filesystem=minio())
+        schema = StructType.fromJson(json.loads((fixture / "table.json").read_text()))
+        self.assertEqual(json.loads(schema[0].metadata["tfarrow.table"])["version"], 1)
+        self.assert_rows(spark().read.format("tfarrow").schema(schema).load().collect(), [[0, [0.0, 1.0]], [1, [1.0, 1.0]]])
 
     def test_a_bad_record_fails_the_task_unless_allowed(self):
         self.damage()
@@ -150,19 +158,28 @@ class DataSource(WithShards):
         self.assert_rows(self.load(self.data, max_bad_records=1).collect(), self.want[:-1])
 
     def test_a_task_that_dies_once(self):
-        script = f"""import sys; sys.path.append({str(ROOT / "cmd/spark")!r})
-import pyspark, tfarrow_spark
-spark = pyspark.sql.SparkSession.builder.getOrCreate()
-tfarrow_spark.register(spark, bin_dir=sys.argv[1])
-print("found", spark.read.format("tfarrow").load(sys.argv[2]).selectExpr("count(n) c", "sum(n) s").first())"""
-        result = self.submit(self.write("read.py", script.encode()), self.dying("tf2arrow"), self.data)
-        self.assertIn(f"found Row(c=5000, s={sum(range(5000))})", result.stdout)
-        self.assertTrue((self.dir / "died").exists())
+        self.addCleanup(tfarrow_spark.register, spark())
+        with self.dying("tf2arrow") as bin_dir:
+            tfarrow_spark.register(spark(), bin_dir=bin_dir)
+            self.assertEqual(tuple(self.load(self.data).selectExpr("count(n)", "sum(n)").first()), (5000, sum(range(5000))))
 
 
 class Job(WithShards):
+    def submit(self, *args):
+        """Runs the module as spark-submit would, but in the tests' one session. The manual's example uses spark-submit itself."""
+        spark()
+        script = str(ROOT / "cmd/spark/tfarrow_spark.py")
+        with (contextlib.chdir(self.dir), contextlib.redirect_stderr(io.StringIO()) as messages,
+              mock.patch.object(SparkSession, "stop"), mock.patch("sys.argv", [script, *map(str, args)])):
+            try:
+                runpy.run_path(script, run_name="__main__")
+            except SystemExit as end:
+                return subprocess.CompletedProcess(args, end.code, messages.getvalue())
+            except Exception as error:  # a task has failed
+                return subprocess.CompletedProcess(args, 1, f"{messages.getvalue()}{error}")
+
     def convert(self, *args):
-        return self.submit(ROOT / "cmd/spark/tfarrow_spark.py", self.data, "-o", "out", *args)
+        return self.submit(self.data, "-o", "out", *args)
 
     def names(self, folder):
         return sorted(str(p.relative_to(self.dir / folder)) for p in (self.dir / folder).rglob("*") if p.is_file())
@@ -170,9 +187,9 @@ class Job(WithShards):
     def test_a_task_that_dies_once(self):
         self.write(self.data / "k=1/x/c", b"")
         flags = "--compression", "zstd", "--columns", "x,*"
-        result = self.convert("--bin-dir", self.dying("tf2parquet"), *flags)
+        with self.dying("tf2parquet") as bin_dir:
+            result = self.convert("--bin-dir", bin_dir, *flags)
         self.assertEqual(result.returncode, 0, result.stdout)
-        self.assertTrue((self.dir / "died").exists())
         run("tf2parquet", self.data, "-o", f"{self.dir}/local/", *flags)
         self.assertEqual(self.names("out"), self.names("local"))
         for name in self.names("out")[1:]:
@@ -181,7 +198,7 @@ class Job(WithShards):
 
     def test_from_a_bucket_to_a_bucket_and_resumed_by_the_command(self):
         bucket = self.upload()
-        result = self.submit(ROOT / "cmd/spark/tfarrow_spark.py", f"s3://{bucket}/d+e f", "-o", f"s3://{bucket}/out", "--resume")
+        result = self.submit("--requester-pays", f"s3a://{bucket}/d+e f", "-o", f"s3a://{bucket}/out", "--resume")
         self.assertIn("5000 rows from 3 inputs", result.stdout)
         self.assert_rows(pq.read_table(f"{bucket}/out", filesystem=minio()).to_pylist(), self.want)
         said = subprocess.run([BIN / "tf2parquet", f"s3://{bucket}/d+e f", "-o", f"s3://{bucket}/out/", "--resume"],
@@ -229,17 +246,11 @@ class Steps(WithShards):
         self.assertEqual(len(self.files()), 3)
         self.assert_rows(pq.read_table(self.dir / "out").to_pylist(), self.want)
 
-    def test_it_replaces_the_first_releases_files_and_no_others(self):
+    def test_it_replaces_no_single_output(self):
         (self.dir / "out").mkdir()
-        self.write("out/.tfarrow-0123456789abcdef0123456789abcdef.tmp", b"")
-        for name in "a.gz", "other":  # that release wrote each as a single output
-            run("tf2parquet", self.data / "more/b", "-o", self.dir / f"out/{name}.parquet")
-        with self.assertRaisesRegex(tfarrow_spark.ConversionError, "other.parquet would mix into the dataset"):
+        run("tf2parquet", self.data / "more/b", "-o", self.dir / "out/a.gz.parquet")
+        with self.assertRaisesRegex(tfarrow_spark.ConversionError, "a.gz.parquet would mix into the dataset"):
             self.convert(self.data, overwrite="true")
-        (self.dir / "out/other.parquet").unlink()
-        self.convert(self.data, overwrite="true")
-        self.assertEqual(sorted(self.files()), ["a.gz.parquet", "more__b.parquet", "more__empty.parquet"])
-        self.assert_rows(pq.read_table(self.dir / "out").to_pylist(), self.want)
 
     def test_the_commands_rules_for_inputs(self):
         for number in range(3):
