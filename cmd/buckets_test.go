@@ -312,3 +312,18 @@ func TestAKilledBucketJobResumes(t *testing.T) {
 		}
 	})
 }
+
+func TestTheWayBackFromABucketToABucket(t *testing.T) {
+	eachCloud(t, func(c cloud) {
+		c.table("in.parquet", shard(0, 4))
+		c.put("in/a.parquet", c.read("in.parquet"))
+		c.run(0, back, "~/in", "--spec", "~/in/a.parquet", "-o", "~/out/s@2")
+		c.run(0, back, "~/in", "-o", "~/out/dir/")
+		want := map[string]string{
+			"s-00000-of-00002": string(shard(0, 2)), "s-00001-of-00002": string(shard(2, 4)), "dir/a.tfrecord": string(shard(0, 4)), "dir/_SUCCESS": "",
+		}
+		kit.Equal(c, []string{fmt.Sprintf("%q", c.objects("out/"))}, []string{fmt.Sprintf("%q", want)})
+		kit.Mentions(c, c.run(2, back, "~/in", "-o", "~/out/dir/").stderr, "already exists")
+		c.wantNoUploads()
+	})
+}

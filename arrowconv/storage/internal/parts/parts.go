@@ -42,7 +42,7 @@ type Sender func(ctx context.Context, number int, data []byte) error
 // Fill reads until buffer is full or the source ends, and returns the bytes that it has read.
 func Fill(buffer []byte, source io.Reader) ([]byte, error) {
 	n, err := io.ReadFull(source, buffer)
-	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull returns these two as they are
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
 		err = nil
 	}
 	return buffer[:n], err

@@ -1,0 +1,62 @@
+package dataset_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tfarrow/tfarrow/arrowconv/storage"
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
+)
+
+// A remoteStore serves the working directory under an address. A job then reads ahead and sends
+// requests side by side as for a bucket, which the race detector can watch without any SDK.
+type remoteStore struct{ root string }
+
+func (s remoteStore) localPath(address string) string { return strings.TrimPrefix(address, s.root) }
+
+func (s remoteStore) List(ctx context.Context, folder string) ([]storage.Info, error) {
+	entries, err := storage.Local().List(ctx, s.localPath(folder))
+	for i := range entries {
+		entries[i].Path = s.root + entries[i].Path
+	}
+	return entries, err
+}
+
+func (s remoteStore) Stat(ctx context.Context, path string) (storage.Info, error) {
+	info, err := storage.Local().Stat(ctx, s.localPath(path))
+	info.Path = path
+	return info, err
+}
+
+func (s remoteStore) Open(ctx context.Context, file storage.Info) (storage.Reader, error) {
+	file.Path = s.localPath(file.Path)
+	return storage.Local().Open(ctx, file)
+}
+
+func (s remoteStore) Create(ctx context.Context, path string, replace bool) (storage.Writer, error) {
+	return storage.Local().Create(ctx, s.localPath(path), replace)
+}
+
+func (s remoteStore) Remove(ctx context.Context, path string) error {
+	return storage.Local().Remove(ctx, s.localPath(path))
+}
+
+// A store for s3a:// itself also shows that such an address is respelled only for want of one.
+func TestARemoteJobGivesTheLocalRows(t *testing.T) {
+	f := newFolder(t)
+	for i := range 40 {
+		f.write(fmt.Sprintf("d/%02d", i), shard(i, i+1))
+	}
+	f.write("d/large", kit.Framed(kit.Numbered(40, 200, 100_000)...))
+	const root = "s3a://host/"
+	j := job(root+"out/", root+"d")
+	j.Stores = map[string]storage.Store{root: remoteStore{root}, "s3://": nil}
+	j.Resume = true
+	f.convert(j)
+	kit.Equal(t, f.allRows("out"), numbers(0, 240))
+	if kept := f.convert(j).KeptFiles; kept != 41 {
+		t.Errorf("%d files were kept", kept)
+	}
+}
