@@ -63,9 +63,7 @@ func (a Answer) Failure() Failure {
 	switch a.Status {
 	case http.StatusNotFound:
 		return errNothingThere
-	case http.StatusUnauthorized:
-		return a.BadCredentials()
-	case http.StatusForbidden:
+	case http.StatusUnauthorized, http.StatusForbidden: // Cloud Storage gives an anonymous caller the first in place of the second
 		return Failure{Text: fmt.Sprintf("access denied (%s)", a), Kind: fs.ErrPermission}
 	case http.StatusPreconditionFailed:
 		return ErrTaken // the only condition that is ever sent
@@ -84,7 +82,7 @@ func (a Answer) Failure() Failure {
 // BadCredentials is for an answer that rejects the caller, and not just one request.
 // It does not wrap fs.ErrPermission, so a job does not go on in the hope that other requests are allowed.
 func (a Answer) BadCredentials() Failure {
-	return Failure{Text: fmt.Sprintf("access denied (%s); the credentials are missing, wrong or expired", a)}
+	return Failure{Text: fmt.Sprintf("access denied (%s); the credentials are wrong", a)}
 }
 
 // NoCredentials returns the failure of a search for credentials. advice says how to provide some.
