@@ -69,12 +69,16 @@ func TestRecordErrorFields(t *testing.T) {
 	kit.Mentions(t, d.Append(good), "after Release")
 }
 
-func TestAppendAllEqualsAppend(t *testing.T) {
-	seeds := uint16(60)
+// seedCount is for a test on one goroutine. The race detector runs with -short, and has no race to find there.
+func seedCount(all uint16) uint16 {
 	if testing.Short() {
-		seeds = 6
+		return all / 10
 	}
-	for seed := range seeds {
+	return all
+}
+
+func TestAppendAllEqualsAppend(t *testing.T) {
+	for seed := range seedCount(60) {
 		g, spec := specFor(seed)
 		var records [][]byte
 		for range 400 {
@@ -117,7 +121,7 @@ func TestEmptyListsCountTowardsABatch(t *testing.T) {
 }
 
 func TestAppendDoesNotAllocate(t *testing.T) {
-	for seed := range uint16(60) {
+	for seed := range seedCount(60) {
 		g, spec := specFor(seed)
 		d, record := newTestDecoder(t, spec), g.record(spec)
 		if allocations := testing.AllocsPerRun(5000, func() { _ = d.Append(record) }); allocations > 0 || d.Len() == 0 {

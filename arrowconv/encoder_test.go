@@ -40,14 +40,14 @@ func encodeBatch(spec *schema.Spec, batch arrow.RecordBatch) (records [][]byte, 
 
 func TestEncodingIsDeterministicProtobufAndDecodesToTheBatch(t *testing.T) {
 	messages := map[schema.Format]protoreflect.Name{schema.Example: "Example", schema.SequenceExample: "Sequence", schema.RankingELWC: "ELWC"}
-	for seed := range uint16(1500) {
+	for seed := range seedCount(1500) {
 		g, spec := specFor(seed)
 		if messages[spec.Format] == "" {
 			continue
 		}
 		spec.SizeFeature = "" // which counts the items that list_size cut
 		originals := make([][]byte, pick(g, 1, 5, 5, 30, 30, 30))
-		if seed < 24 {
+		if seed < seedCount(24) {
 			originals = make([][]byte, 2100) // several tiles
 		}
 		for i := range originals {

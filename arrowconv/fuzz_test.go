@@ -105,7 +105,7 @@ func FuzzTensor(f *testing.F) {
 }
 
 func TestMutatedRecordsMatchTheReference(t *testing.T) {
-	for seed := range uint16(600) {
+	for seed := range seedCount(600) {
 		g, spec := specFor(seed)
 		good := g.record(spec)
 		for range 10 {

@@ -292,17 +292,19 @@ func TestAConflictIsRetried(t *testing.T) {
 	}
 }
 
-func TestAnErrorInsideASuccessIsRetried(t *testing.T) {
+func TestAStatusOf200IsNotYetASuccess(t *testing.T) {
 	t.Parallel()
-	b := buckets.S3(t)
-	var attempts atomic.Int32
 	// S3 sends its status before it has joined the parts.
-	b.Proxy.SetMock(refusing(http.StatusOK, buckets.S3Error("InternalError", "Please try again."), func(r *http.Request) bool {
-		return endsUpload(r) && attempts.Add(1) == 1
-	}))
-	p := inBucket(t, b, storage.BucketOptions{})
-	p.put("file", large)
-	p.holds("file", large)
+	for _, body := range []string{buckets.S3Error("InternalError", "Please try again."), "", `<?xml version="1.0" encoding="UTF-8"?>  `} {
+		b := buckets.S3(t)
+		var commits, listings atomic.Int32
+		b.Proxy.SetMock(refusing(http.StatusOK, body, func(r *http.Request) bool {
+			return endsUpload(r) && commits.Add(1) == 1 || r.URL.Query().Has("prefix") && listings.Add(1) == 1
+		}))
+		p := inBucket(t, b, storage.BucketOptions{})
+		p.put("file", large[:9<<20])
+		kit.Equal(t, p.names(""), []string{"file"})
+	}
 }
 
 func TestAListingWithoutItsRestIsRefused(t *testing.T) {

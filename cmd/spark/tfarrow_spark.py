@@ -503,7 +503,8 @@ def main(argv: Sequence[str]) -> int:
         parser.add_argument(f"--{name}", dest=name, help="as for tf2parquet")
     for name in _JOB_SWITCHES:
         parser.add_argument(f"--{name}", dest=name, action="store_const", const="true", help="as for tf2parquet")
-    # The value of this flag is optional, and argparse would take an input that follows for it.
+    parser.epilog = "--requester-pays needs no value for S3. For Cloud Storage, write --requester-pays=PROJECT."
+    # argparse would take an input that follows the bare flag for its value.
     args = parser.parse_intermixed_args([f"{arg}=true" if arg == "--requester-pays" else arg for arg in argv])
     options = {name: vars(args)[name] for name in ("output", *_JOB_VALUES, *_JOB_SWITCHES) if vars(args)[name] is not None}
     if args.decode:

@@ -2,9 +2,7 @@ package gcs
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"time"
 
@@ -19,7 +17,9 @@ import (
 type bucket struct {
 	name    string
 	retries objects.Retries
-	service *sdk.ObjectsService
+	// isAnonymous is set if no credentials are sent.
+	isAnonymous bool
+	service     *sdk.ObjectsService
 	// billing names the project that pays, if there is one. It goes with every call.
 	billing []googleapi.CallOption
 }
@@ -34,7 +34,7 @@ func describe(object *sdk.Object) objects.Object {
 func (b *bucket) Stat(ctx context.Context, key string) (objects.Object, error) {
 	object, err := b.service.Get(b.name, key).Context(ctx).Do(b.billing...)
 	if err != nil {
-		return objects.Object{}, translate(err)
+		return objects.Object{}, b.translate(err)
 	}
 	return describe(object), nil
 }
@@ -47,7 +47,7 @@ func (b *bucket) List(ctx context.Context, query objects.Query) (objects.Page, e
 	}
 	listed, err := call.Do(b.billing...)
 	if err != nil {
-		return objects.Page{}, translateForBucket(err)
+		return objects.Page{}, b.translateForBucket(err)
 	}
 	page := objects.Page{Prefixes: listed.Prefixes, NextToken: listed.NextPageToken}
 	for _, object := range listed.Items {
@@ -61,7 +61,7 @@ func (b *bucket) Download(ctx context.Context, key, byteRange string) (objects.D
 	call.Header().Set("Range", byteRange)
 	response, err := call.Download(b.billing...)
 	if err != nil {
-		return objects.Download{}, translate(err)
+		return objects.Download{}, b.translate(err)
 	}
 	return objects.Download{
 		Body:          response.Body,
@@ -85,7 +85,7 @@ func (b *bucket) Upload(ctx context.Context, upload objects.Upload) error {
 			return false
 		}
 		failures++
-		return b.retries.WaitToRetry(ctx, failures, translate(err))
+		return b.retries.WaitToRetry(ctx, failures, b.translate(err))
 	}
 	// These two keep the client from adding pauses and a time limit of its own.
 	noPause := &gax.Backoff{Initial: time.Nanosecond, Max: time.Nanosecond}
@@ -93,18 +93,9 @@ func (b *bucket) Upload(ctx context.Context, upload objects.Upload) error {
 	call.WithRetry(noPause, shouldRetry)
 	call.Media(upload.Source, googleapi.ChunkSize(upload.BufferSize), googleapi.EnableAutoChecksum(), noDeadline)
 	_, err := call.Context(ctx).Do(b.billing...)
-	return translateForBucket(err)
+	return b.translateForBucket(err)
 }
 
 func (b *bucket) Delete(ctx context.Context, key string) error {
-	return translate(b.service.Delete(b.name, key).Context(ctx).Do(b.billing...))
-}
-
-// translateForBucket is translate for a request that needs no object, so that only the bucket can be missing.
-func translateForBucket(err error) error {
-	err = translate(err)
-	if errors.Is(err, fs.ErrNotExist) {
-		return objects.ErrNoBucket
-	}
-	return err
+	return b.translate(b.service.Delete(b.name, key).Context(ctx).Do(b.billing...))
 }

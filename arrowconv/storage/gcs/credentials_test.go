@@ -49,6 +49,10 @@ func TestCredentials(t *testing.T) {
 
 	kit.Mentions(t, stat(storage.BucketOptions{}), "no credentials", "GOOGLE_APPLICATION_CREDENTIALS", "--anonymous")
 
+	brokenKey := fmt.Sprintf(`{"type": "service_account", "private_key": "hush", "token_uri": %q}`, server.URL+"/token")
+	kit.Check(t, os.WriteFile(path, []byte(brokenKey), 0o600))
+	kit.Mentions(t, stat(storage.BucketOptions{Attempts: 1000}), "private key")
+
 	login := fmt.Sprintf(`{"type": "authorized_user", "client_id": "id", "client_secret": "hush", "refresh_token": "hush", "token_uri": %q}`, server.URL+"/token")
 	kit.Check(t, os.WriteFile(path, []byte(login), 0o600))
 	kit.Check(t, stat(storage.BucketOptions{}))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // translate turns an error of Google's client, which may be nil, into one that package objects can judge.
-func translate(err error) error {
+func (b *bucket) translate(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return translateTokenError(refusal)
 	}
@@ -24,11 +25,23 @@ func translate(err error) error {
 		return err
 	}
 	answer := objects.Answer{Status: said.Code, Message: cmp.Or(said.Message, plainText(said.Body))}
+	if said.Code == http.StatusUnauthorized && b.isAnonymous {
+		return answer.Denied() // what is 403 for others
+	}
 	failure := answer.Failure()
 	if said.Code == http.StatusBadRequest && strings.Contains(strings.ToLower(said.Body), "requester pays") {
 		failure.Text += "; add --requester-pays=PROJECT, with the project to bill"
 	}
 	return failure
+}
+
+// translateForBucket is translate for a request that needs no object, so that only the bucket can be missing.
+func (b *bucket) translateForBucket(err error) error {
+	err = b.translate(err)
+	if errors.Is(err, fs.ErrNotExist) {
+		return objects.ErrNoBucket
+	}
+	return err
 }
 
 // plainText returns the reason for a refused download, which is a line of text. A proxy's page of HTML gives "".

@@ -40,11 +40,11 @@ func open(ctx context.Context, name string, options storage.BucketOptions) (obje
 
 // openAt opens a bucket of Google's own service, unless an option names another endpoint.
 func openAt(ctx context.Context, name string, options storage.BucketOptions, endpoint ...option.ClientOption) (objects.Bucket, error) {
-	b := &bucket{name: name, retries: objects.RetriesOf(options)}
+	b := &bucket{name: name, retries: objects.RetriesOf(options), isAnonymous: options.Anonymous}
 	if options.BillingProject != "" {
 		b.billing = []googleapi.CallOption{googleapi.QueryParameter("userProject", options.BillingProject)}
 	}
-	client, err := newHTTPClient(ctx, options)
+	client, err := b.newHTTPClient(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,22 +56,27 @@ func openAt(ctx context.Context, name string, options storage.BucketOptions, end
 	return b, nil
 }
 
-func newHTTPClient(ctx context.Context, options storage.BucketOptions) (*http.Client, error) {
+func (b *bucket) newHTTPClient(ctx context.Context) (*http.Client, error) {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment}
-	objects.RetriesOf(options).Tune(transport)
+	b.retries.Tune(transport)
 	unsigned := &http.Client{Transport: storedBytes{transport}}
-	if options.Anonymous {
+	if b.isAnonymous {
 		return unsigned, nil
 	}
 	// Tokens are renewed under this context and with this client, long after the call that opens the bucket.
-	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, unsigned)
-	credentials, err := google.FindDefaultCredentials(ctx, sdk.CloudPlatformScope)
+	lasting := context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, unsigned)
+	credentials, err := google.FindDefaultCredentials(lasting, sdk.CloudPlatformScope)
 	if err != nil {
 		failure := objects.NoCredentials(`set GOOGLE_APPLICATION_CREDENTIALS or run "gcloud auth application-default login"`)
 		failure.Text += fmt.Sprintf(" (%v)", err)
 		return nil, failure
 	}
-	return oauth2.NewClient(ctx, credentials.TokenSource), nil
+	// Within a request, a key that cannot sign would pass for a fault of the network.
+	err = b.retries.Do(ctx, func() error {
+		_, err := credentials.TokenSource.Token()
+		return b.translate(err)
+	})
+	return oauth2.NewClient(lasting, credentials.TokenSource), err
 }
 
 // storedBytes is a transport whose downloads give the bytes as they are stored.

@@ -72,6 +72,9 @@ func (b *bucket) List(ctx context.Context, query objects.Query) (objects.Page, e
 	if err != nil {
 		return objects.Page{}, b.translate(err)
 	}
+	if listed.IsTruncated == nil && listed.Name == nil && listed.Contents == nil {
+		return objects.Page{}, errEmptyAnswer
+	}
 	return pageOf(listed)
 }
 

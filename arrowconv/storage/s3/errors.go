@@ -11,6 +11,9 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/storage/internal/objects"
 )
 
+// errEmptyAnswer is for a status of 200 without the body that it needs, which the SDK takes for a success.
+var errEmptyAnswer = objects.Failure{Text: "the service's answer is empty", IsTransient: true}
+
 // An answer is a refusal by S3.
 type answer struct {
 	objects.Answer

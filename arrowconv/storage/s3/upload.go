@@ -65,7 +65,7 @@ func (b *bucket) put(ctx context.Context, upload objects.Upload, data []byte) er
 //
 // Amazon refuses to replace an object if that request has If-None-Match. Other services
 // ignore the header or reject it, so the key is looked up first. On those services,
-// an object that appears between the two requests is still replaced.
+// an object is still replaced if it appears between the two requests, or if the caller may not read it.
 func (b *bucket) commit(ctx context.Context, upload objects.Upload, send func(ifNoneMatch *string) error) error {
 	sendWithoutCondition := func() error { return send(nil) }
 	if upload.Replace {
@@ -149,13 +149,17 @@ func (m *multipartUpload) sendAndComplete(ctx context.Context, first []byte) err
 	slices.SortFunc(m.sent, func(a, b types.CompletedPart) int { return cmp.Compare(*a.PartNumber, *b.PartNumber) })
 	b := m.bucket
 	return b.commit(ctx, m.upload, func(ifNoneMatch *string) error {
-		_, err := b.client.CompleteMultipartUpload(ctx, &sdk.CompleteMultipartUploadInput{
+		done, err := b.client.CompleteMultipartUpload(ctx, &sdk.CompleteMultipartUploadInput{
 			Bucket:          &b.name,
 			Key:             &m.upload.Key,
 			UploadId:        m.id,
 			MultipartUpload: &types.CompletedMultipartUpload{Parts: m.sent},
 			IfNoneMatch:     ifNoneMatch,
 		})
+		// S3 sends its status before it has joined the parts, so only the body tells of success.
+		if err == nil && done.ETag == nil && done.Key == nil {
+			return errEmptyAnswer
+		}
 		return b.translate(err)
 	})
 }

@@ -29,7 +29,7 @@ type Rules struct {
 // Stat describes an output. It reports false if there is nothing at path yet.
 //
 // It does so too if a bucket will not tell, as S3 will not for a missing key unless the caller
-// may list the bucket. Nothing is lost by that: the commit still fails if the key is taken.
+// may list the bucket. It is then for the commit to find that the key is taken.
 func Stat(ctx context.Context, store storage.Store, path string) (info storage.Info, exists bool, err error) {
 	if path == inputs.Stdio {
 		info, err = inputs.StatStdio(os.Stdout)

@@ -157,7 +157,7 @@ func Commit(files ...*File) error {
 	for _, f := range files {
 		err := f.writer.Commit()
 		if errors.Is(err, fs.ErrExist) {
-			return refusal.Errorf("%s has appeared while the job ran; use --overwrite to replace it", f.name)
+			return refusal.Errorf("%s has appeared while the job ran, or was hidden from it; use --overwrite to replace it", f.name)
 		}
 		if err != nil {
 			return cannotWrite(f.name, err)

@@ -63,8 +63,10 @@ func (a Answer) Failure() Failure {
 	switch a.Status {
 	case http.StatusNotFound:
 		return errNothingThere
-	case http.StatusUnauthorized, http.StatusForbidden: // Cloud Storage gives an anonymous caller the first in place of the second
-		return Failure{Text: fmt.Sprintf("access denied (%s)", a), Kind: fs.ErrPermission}
+	case http.StatusUnauthorized:
+		return a.BadCredentials()
+	case http.StatusForbidden:
+		return a.Denied()
 	case http.StatusPreconditionFailed:
 		return ErrTaken // the only condition that is ever sent
 	case http.StatusRequestedRangeNotSatisfiable:
@@ -77,6 +79,11 @@ func (a Answer) Failure() Failure {
 		failure.IsTransient = a.Status >= http.StatusInternalServerError
 	}
 	return failure
+}
+
+// Denied is for an answer that refuses one request. The caller may still be allowed others.
+func (a Answer) Denied() Failure {
+	return Failure{Text: fmt.Sprintf("access denied (%s)", a), Kind: fs.ErrPermission}
 }
 
 // BadCredentials is for an answer that rejects the caller, and not just one request.

@@ -17,7 +17,7 @@ const (
 
 // Retries say when to give up, as in [storage.BucketOptions].
 //
-// They alone decide whether a request is repeated. If a client also retried by
+// They alone decide whether a request to a bucket is repeated. If a client also retried by
 // its own rules, the attempts of the two layers would multiply.
 type Retries struct {
 	Attempts int
