@@ -71,7 +71,7 @@ func runReverse(ctx context.Context, tool Tool, buckets Buckets, args []string, 
 	case f.version:
 		return printText(ctx, versionLine(tool))
 	}
-	limitCores(f.job.Workers)
+	tuneRuntime(f.job.Workers, usualCollection)
 	given := withMessages(f.job, messages, f.quiet)
 	job := dataset.ReverseJob{
 		Inputs: given.Inputs, Output: given.Output, Compression: given.Compression, Overwrite: given.Overwrite,

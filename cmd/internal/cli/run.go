@@ -22,7 +22,7 @@ func run(ctx context.Context, tool Tool, buckets Buckets, args []string, message
 	case f.version:
 		return printText(ctx, versionLine(tool))
 	}
-	tuneRuntime(f.job.Workers)
+	tuneRuntime(f.job.Workers, eagerCollection)
 	job := withMessages(f.job, messages, f.quiet)
 	job.Stores = f.stores(buckets)
 

@@ -6,22 +6,26 @@ import (
 	"runtime/debug"
 )
 
-func limitCores(workers int) {
+// The garbage collector's percentages, as in GOGC.
+const (
+	// The heap of a conversion is mostly large buffers, which are cheap to mark. A memory
+	// limit would thrash on what no budget bounds, such as the footer of a wide file.
+	eagerCollection = 50
+	usualCollection = 100
+	// firstCollection waits for a heap of 16 MB, which a small job never
+	// reaches. Collecting any sooner doubles the CPU time of such a job.
+	firstCollection = 400
+)
+
+// tuneRuntime limits the cores, and sets the collector's percentage unless the user has set GOGC.
+func tuneRuntime(workers, percent int) {
 	if workers < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(workers)
 	}
-}
-
-func tuneRuntime(workers int) {
-	limitCores(workers)
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	// The first collection waits for a heap of 16 MB, which a small job never reaches.
-	// Collecting any sooner doubles the CPU time of such a job.
-	debug.SetGCPercent(400)
-	// From then on it is eager. The heap is mostly large buffers, which are cheap to mark. A
-	// memory limit would thrash on what no budget bounds, such as the footer of a wide file.
-	garbage := new([64]byte)
-	runtime.AddCleanup(garbage, func(percent int) { debug.SetGCPercent(percent) }, 50)
+	debug.SetGCPercent(firstCollection)
+	garbage := new([64]byte) // which the first collection frees
+	runtime.AddCleanup(garbage, func(percent int) { debug.SetGCPercent(percent) }, percent)
 }
