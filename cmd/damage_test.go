@@ -3,12 +3,14 @@ package cmd_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
 )
@@ -72,7 +74,11 @@ func TestEveryCutAndEveryDamagedByte(t *testing.T) {
 					t.Errorf("%s: %d rows and skips %v", base, len(rows), input.Skips)
 				}
 				if isCut || strings.HasPrefix(base, "flip01") {
-					f.run(min(len(input.Skips), 1), "tf2parquet", "--spec", "all.json", input.Input, "-o", "-")
+					// Hundreds of processes would take most of the test's time.
+					_, err := dataset.Convert(t.Context(), dataset.Job{Inputs: []string{f.path(input.Input)}, SpecFile: f.path("all.json"), Output: os.DevNull})
+					if (err != nil) != (len(input.Skips) > 0) || errors.Is(err, dataset.ErrRefused) {
+						t.Errorf("%s has the skips %v, and alone gives: %v", base, input.Skips, err)
+					}
 				}
 			}
 		})

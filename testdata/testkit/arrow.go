@@ -4,45 +4,15 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tfarrow/tfarrow/schema"
 )
-
-// dirty hands out memory that is not zeroed, as a pool does, and spoils it when it is freed.
-type dirty struct{ memory.Allocator }
-
-func (d dirty) Allocate(size int) []byte {
-	b := d.Allocator.Allocate(size)
-	memory.Set(b, 0xa5)
-	return b
-}
-
-func (dirty) Free(b []byte) { memory.Set(b, 0x5a) }
-
-// Allocator returns a checked allocator of dirty memory. The test fails if it
-// ends with memory or goroutines left over, so it must not be a parallel one.
-func Allocator(t testing.TB) *memory.CheckedAllocator {
-	mem, goroutines := memory.NewCheckedAllocator(dirty{memory.NewGoAllocator()}), runtime.NumGoroutine()
-	t.Cleanup(func() {
-		mem.AssertSize(t, 0)
-		for deadline := time.Now().Add(time.Minute); runtime.NumGoroutine() > goroutines; time.Sleep(time.Millisecond) {
-			if time.Now().After(deadline) {
-				stacks := make([]byte, 1<<16)
-				t.Fatalf("leaked goroutines:\n%s", stacks[:runtime.Stack(stacks, true)])
-			}
-		}
-	})
-	return mem
-}
 
 // Must ends the test on an error: Must(f())(t).
 func Must[T any](value T, err error) func(testing.TB) T {

@@ -45,12 +45,11 @@ func (b *bucket) withReason(ctx context.Context, key string, headErr error) erro
 		return headErr
 	}
 	got, err := b.client.GetObject(ctx, &sdk.GetObjectInput{Bucket: &b.name, Key: &key, Range: aws.String("bytes=0-0")})
-	// An empty object has no such range.
-	if second, _ := answerOf(err); err != nil && second.Status != http.StatusRequestedRangeNotSatisfiable {
-		return err
-	}
-	if err == nil {
+	switch second, _ := answerOf(err); {
+	case err == nil:
 		_ = got.Body.Close()
+	case second.Status != http.StatusRequestedRangeNotSatisfiable: // an empty object has no such range
+		return err
 	}
 	// The cause has passed, as when the SDK has corrected its clock by the first answer.
 	return objects.Failure{Text: refusal.Failure().Text, IsTransient: true}

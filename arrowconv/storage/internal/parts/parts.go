@@ -75,6 +75,9 @@ func (u *upload) sendAll(ctx context.Context, part []byte, rest io.Reader) (err 
 		}
 		total += int64(len(part))
 		u.start(ctx, number, part)
+		if isLast := int64(len(part)) < u.sizeOf(number); isLast {
+			return nil
+		}
 		buffer := u.takeBuffer(u.sizeOf(number + 1))
 		if err := ctx.Err(); err != nil {
 			return err
