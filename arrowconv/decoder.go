@@ -59,9 +59,9 @@ func (d *Decoder) AppendNamed(name string, record []byte) error {
 	if fault == nil {
 		return nil
 	}
-	fault.Position.Source = name
-	fault.Position.Record = number
-	return newRecordError(fault)
+	fault.Source = name
+	fault.Record = number
+	return (*RecordError)(fault)
 }
 
 // AppendAll appends records in order up to the first error, and returns how many

@@ -58,51 +58,20 @@ type RecordError struct {
 
 	// Data is the record, if both its checksums hold and it was read from an input; otherwise nil.
 	Data []byte
-
-	inFeature bool // a column may be named ""
 }
 
 // Error gives the place, then [RecordError.Reason].
-func (e *RecordError) Error() string { return e.fault().Error() }
+func (e *RecordError) Error() string { return (*record.Fault)(e).Error() }
 
 // Reason says what is wrong, and where in the record.
-func (e *RecordError) Reason() string { return e.fault().Reason() }
+func (e *RecordError) Reason() string { return (*record.Fault)(e).Reason() }
 
 func (e *RecordError) Unwrap() error { return e.Err }
-
-func (e *RecordError) fault() *record.Fault {
-	return &record.Fault{
-		Position:   record.Position{Source: e.Source, Record: e.Record, Offset: e.Offset},
-		Records:    e.Records,
-		Feature:    e.Feature,
-		HasFeature: e.inFeature || e.Feature != "",
-		Step:       e.Step,
-		Item:       e.Item,
-		Err:        e.Err,
-	}
-}
-
-func newRecordError(f *record.Fault) *RecordError {
-	return &RecordError{
-		Source:    f.Position.Source,
-		Input:     f.Input,
-		Record:    f.Position.Record,
-		Offset:    f.Position.Offset,
-		Length:    f.Length,
-		Records:   f.Records,
-		Feature:   f.Feature,
-		inFeature: f.HasFeature,
-		Step:      f.Step,
-		Item:      f.Item,
-		Err:       f.Err,
-		Data:      f.Data,
-	}
-}
 
 // publicError turns the internal form of a bad record into a RecordError, and leaves any other error as it is.
 func publicError(err error) error {
 	if fault, ok := err.(*record.Fault); ok { //nolint:errorlint // it is never wrapped
-		return newRecordError(fault)
+		return (*RecordError)(fault)
 	}
 	return err
 }

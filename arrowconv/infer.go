@@ -1,12 +1,11 @@
 package arrowconv
 
 import (
-	"cmp"
 	"context"
 
+	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
-	"github.com/tfarrow/tfarrow/arrowconv/internal/pipeline"
-	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/settings"
 	"github.com/tfarrow/tfarrow/schema"
 )
@@ -22,12 +21,12 @@ func Infer(ctx context.Context, paths []string, opts ...Option) (*schema.Spec, e
 	if err != nil {
 		return nil, err
 	}
-	s.EndsAtContradiction = true
-	survey, err := scan(ctx, paths, s)
+	choices := choicesOf(s)
+	counts, err := survey(ctx, paths, s, &choices)
 	if err != nil {
-		return nil, publicError(err)
+		return nil, err
 	}
-	return survey.Spec(s.Choices(), s.Log)
+	return counts.Spec(choices, s.Log)
 }
 
 // Scan surveys every record of the files at paths, in parallel. It takes the
@@ -37,62 +36,27 @@ func Scan(ctx context.Context, paths []string, opts ...Option) (*Survey, error) 
 	if err != nil {
 		return nil, err
 	}
-	survey, err := scan(ctx, paths, s)
+	counts, err := survey(ctx, paths, s, nil)
 	if err != nil {
-		return nil, publicError(err)
+		return nil, err
 	}
-	return &Survey{counts: *survey}, nil
+	return (*Survey)(infer.Seal(counts)), nil
 }
 
-// scan merges the surveys of all blocks.
-func scan(ctx context.Context, paths []string, s *settings.Settings) (*infer.Survey, error) {
-	survey := cmp.Or(s.Counted, &infer.Survey{Given: s.Format, Sampled: s.SampleRecords != settings.NoLimit})
+func choicesOf(s *settings.Settings) infer.Choices {
+	return infer.Choices{Selection: choice.Literal(s.Columns)}
+}
+
+// survey counts the features of the files. choices are as in [scan.Surveyor].
+func survey(ctx context.Context, paths []string, s *settings.Settings, choices *infer.Choices) (*infer.Survey, error) {
 	config := scanConfig(paths, s)
-	if s.OnBadRecord != nil {
-		config.OnBadRecord = func(fault *record.Fault) error {
-			survey.AddSkip(fault.Error(), fault.Data != nil)
-			return s.OnBadRecord(fault)
-		}
-	}
-	blocks := pipeline.Start(ctx, config, func() pipeline.Processor[*infer.Result] {
-		return infer.NewBlocks(s.Format, s.Selection.Names(), s.OnBadRecord != nil)
-	})
-	defer blocks.Stop()
-	for {
-		output, err := blocks.Next()
-		if output == nil {
-			return survey, err
-		}
-		survey.AddCompression(output.Compression)
-		if output.EndsInput {
-			continue
-		}
-		result := output.Result
-		if result.Overflow != nil {
-			blocks.PlaceFault(result.Overflow)
-		}
-		if err := survey.AddBlock(result); err != nil {
-			return nil, err
-		}
-		if s.EndsAtContradiction {
-			if err := survey.Contradiction(s.Choices()); err != nil {
-				return nil, err
-			}
-		}
-		if err := blocks.HandleBadRecords(result.Faults); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// scanConfig reads in order, whatever the options say, since a survey names the first record of each kind.
-func scanConfig(paths []string, s *settings.Settings) pipeline.Config {
-	config := readConfig(paths, s)
-	config.Ordered = true
-	config.BlockRecords = settings.Default().BatchSize
+	config.Survey = &infer.Scope{Format: s.Format, Picked: s.Columns}
 	config.MaxBytes = s.SampleBytes
-	if s.SampleRecords != settings.NoLimit && (s.Limit == settings.NoLimit || s.SampleRecords < s.Limit) {
-		config.MaxRecords = s.SampleRecords
+	isSample := s.SampleRecords > 0
+	if isSample && (s.Limit == nil || s.SampleRecords < *s.Limit) {
+		config.Limit = &s.SampleRecords
 	}
-	return config
+	total := &infer.Survey{Given: s.Format, Sampled: isSample}
+	err := scan.Surveyor{Total: total, Skip: s.OnBadRecord, Choices: choices}.Run(ctx, config)
+	return total, publicError(err)
 }

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/settings"
 	"github.com/tfarrow/tfarrow/schema"
@@ -22,7 +22,7 @@ type Option func(*config) error
 
 type config struct{ settings settings.Settings }
 
-// Settings makes config a [settings.Holder].
+// Settings is how [settings.Resolve] reads the options.
 func (c *config) Settings() *settings.Settings { return &c.settings }
 
 func atLeast[T int | int64](what string, n, least T) error {
@@ -101,7 +101,7 @@ func WithBatchSize(rows int) Option {
 // Taken by a Reader and inference.
 func WithLimit(rows int64) Option {
 	return func(c *config) error {
-		c.settings.Limit = rows
+		c.settings.Limit = &rows
 		return atLeast("the limit", rows, 0)
 	}
 }
@@ -113,7 +113,7 @@ func WithLimit(rows int64) Option {
 // Taken by a Reader.
 func WithDeterministic(deterministic bool) Option {
 	return func(c *config) error {
-		c.settings.Ordered = deterministic
+		c.settings.Unordered = !deterministic
 		return nil
 	}
 }
@@ -139,7 +139,7 @@ func WithBadRecords(handle func(*RecordError) error) Option {
 	return func(c *config) error {
 		c.settings.OnBadRecord = nil
 		if handle != nil {
-			c.settings.OnBadRecord = func(fault *record.Fault) error { return handle(newRecordError(fault)) }
+			c.settings.OnBadRecord = func(fault *record.Fault) error { return handle((*RecordError)(fault)) }
 		}
 		return nil
 	}
@@ -174,7 +174,7 @@ func WithFormat(format schema.Format) Option {
 // Taken by inference and [Survey.Spec].
 func WithColumns(names ...string) Option {
 	return func(c *config) error {
-		c.settings.Selection = choice.Literal(names)
+		c.settings.Columns = slices.Clone(names)
 		return nil
 	}
 }
@@ -187,9 +187,6 @@ func WithSample(records, bytes int64) Option {
 	return func(c *config) error {
 		c.settings.SampleRecords = records
 		c.settings.SampleBytes = bytes
-		if bytes == 0 {
-			c.settings.SampleBytes = settings.NoLimit
-		}
 		return errors.Join(atLeast("a sample's records", records, 1), atLeast("a sample's bytes", bytes, 0))
 	}
 }

@@ -12,7 +12,9 @@ import (
 // A Survey is the counts that a spec is inferred from. Unlike specs, the
 // surveys of separate shards can be merged, and they travel between machines
 // as JSON. The zero value is the survey of no records.
-type Survey struct{ counts infer.Survey }
+type Survey infer.Sealed
+
+func (s *Survey) counts() *infer.Survey { return (*infer.Sealed)(s).Open() }
 
 // FeatureStats is what a [Survey] saw of one key.
 type FeatureStats struct {
@@ -36,28 +38,28 @@ type FeatureStats struct {
 // Merge adds the survey of later records. If only one of the two was made
 // [WithFormat], that format holds for both. It fails if the formats do not fit
 // together, or if there are too many features.
-func (s *Survey) Merge(later *Survey) error { return s.counts.Merge(&later.counts) }
+func (s *Survey) Merge(later *Survey) error { return s.counts().Merge(later.counts()) }
 
 // Records returns the number of records that were counted.
-func (s *Survey) Records() int64 { return s.counts.Records }
+func (s *Survey) Records() int64 { return s.counts().Records }
 
 // OtherMessages returns how many of those records have no features, being protobuf messages of no format that is read.
-func (s *Survey) OtherMessages() int64 { return s.counts.OtherMessages }
+func (s *Survey) OtherMessages() int64 { return s.counts().OtherMessages }
 
 // ItemsPerRecord returns the least and the most items in a record, for the formats ranking_elwc and ranking_eie.
-func (s *Survey) ItemsPerRecord() (least, most int) { return s.counts.ItemsPerRecord.Bounds() }
+func (s *Survey) ItemsPerRecord() (least, most int) { return s.counts().ItemsPerRecord.Bounds() }
 
 // Compressions returns the compressions of the inputs, each once.
-func (s *Survey) Compressions() []tfrecord.Compression { return slices.Clone(s.counts.Compressions) }
+func (s *Survey) Compressions() []tfrecord.Compression { return slices.Clone(s.counts().Compressions) }
 
 // Format returns the format of the records, or an error if they are mixed.
-func (s *Survey) Format() (schema.Format, error) { return s.counts.Format() }
+func (s *Survey) Format() (schema.Format, error) { return s.counts().Format() }
 
 // Features returns every key, by section and then by name.
 func (s *Survey) Features() []FeatureStats {
 	var features []FeatureStats
-	for key, tally := range s.counts.Each {
-		present, total := s.counts.Presence(key.Section, tally)
+	for key, tally := range s.counts().Each {
+		present, total := s.counts().Presence(key.Section, tally)
 		leastSteps, mostSteps := tally.StepsPerList.Bounds()
 		features = append(features, FeatureStats{
 			Section:    key.Section,
@@ -83,11 +85,11 @@ func (s *Survey) Spec(opts ...Option) (*schema.Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.counts.Spec(options.Choices(), options.Log)
+	return s.counts().Spec(choicesOf(options), options.Log)
 }
 
 // MarshalJSON writes the counts, in a form that is only for [Survey.UnmarshalJSON].
-func (s *Survey) MarshalJSON() ([]byte, error) { return s.counts.Encode() }
+func (s *Survey) MarshalJSON() ([]byte, error) { return s.counts().Encode() }
 
 // UnmarshalJSON replaces the survey.
 func (s *Survey) UnmarshalJSON(text []byte) error {
@@ -95,6 +97,6 @@ func (s *Survey) UnmarshalJSON(text []byte) error {
 	if err != nil {
 		return err
 	}
-	s.counts = *counts
+	*s.counts() = *counts
 	return nil
 }

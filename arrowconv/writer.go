@@ -48,7 +48,7 @@ func NewParquetWriter(w io.Writer, schema *arrow.Schema, opts ...Option) (*Write
 		return nil, err
 	}
 	format, err := pqwrite.NewWriter(w, schema, pqwrite.Options{
-		Pool:          s.Pool(),
+		Pool:          s.NewPool(),
 		Allocator:     s.Allocator,
 		Compression:   codec,
 		RowGroupBytes: s.RowGroupSize,
@@ -75,7 +75,7 @@ func newIPCWriter(w io.Writer, schema *arrow.Schema, opts []Option, stream bool)
 	if err != nil {
 		return nil, err
 	}
-	format, err := ipcwrite.NewWriter(w, schema, ipcwrite.Options{Stream: stream, Compression: s.Compression, Pool: s.Pool()})
+	format, err := ipcwrite.NewWriter(w, schema, ipcwrite.Options{Stream: stream, Compression: s.Compression, Pool: s.NewPool()})
 	if err != nil {
 		return nil, err
 	}

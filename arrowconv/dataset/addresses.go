@@ -55,10 +55,7 @@ func (j *Job) isInStores(path string) bool {
 }
 
 func (j *Job) validateAddresses() error {
-	paths := slices.Concat([]string{j.SpecFile, j.SurveysFile, j.Output}, j.sideFiles(), j.Inputs)
-	if j.Task != nil {
-		paths = append(paths, j.Task.Input)
-	}
+	paths := slices.Concat([]string{j.SpecFile, j.SurveysFile, j.Output}, j.sideFiles(), j.inputPaths())
 	for _, path := range paths {
 		if err := j.validateAddress(path); err != nil {
 			return err

@@ -3,16 +3,18 @@ package dataset
 import (
 	"context"
 	"fmt"
-	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
+	"slices"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
-	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
-	"github.com/tfarrow/tfarrow/schema"
-	"github.com/tfarrow/tfarrow/schema/specfile"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/run"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/sink"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
 )
 
 // Convert carries out a job. If it returns no error, every record of every
@@ -23,121 +25,157 @@ import (
 // has no _SUCCESS. When ctx ends, Convert removes its unfinished files and
 // returns the context's error, without waiting long for a pipe that is blocked.
 func Convert(ctx context.Context, job Job) (*Report, error) {
-	return runJob(ctx, job, (*run).convert)
+	return perform(ctx, job, func(c *call, ctx context.Context) (*Report, error) {
+		target, err := c.openTarget(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if c.mayGuess(ctx, target) {
+			return c.convertOnGuess(ctx, target)
+		}
+		return c.convert(ctx, target)
+	})
 }
 
-// convert checks the outputs before the work of inference, and commits them after all else.
-func (r *run) convert(ctx context.Context) (*Report, error) {
+// openTarget lists the inputs and checks the outputs.
+func (c *call) openTarget(ctx context.Context) (*plan.Target, error) {
+	job := &c.job
 	switch {
-	case len(r.job.Inputs) == 0 && r.job.Task == nil:
-		return nil, errNoInput
-	case r.job.Output == "":
+	case len(job.inputPaths()) == 0:
+		return nil, inputs.ErrNone
+	case job.Output == "":
 		return nil, errNoOutput
 	}
-	given, err := r.start(ctx)
-	if err != nil {
+	if err := c.open(ctx, job.resolveOptions()); err != nil {
 		return nil, err
 	}
-	r.directory, err = r.checkOutputs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if given == nil && r.mayGuess(ctx) {
-		if g := r.newGuess(ctx); g != nil {
-			return g.convert(ctx)
-		}
-	}
-	return r.settleAndConvert(ctx, given)
-}
-
-// settleAndConvert reads the inputs twice, if the spec depends on them.
-func (r *run) settleAndConvert(ctx context.Context, given *schema.Spec) (*Report, error) {
-	c, err := r.settleConversion(ctx, given)
-	if err != nil {
-		return nil, err
-	}
-	return c.writeOutputs(ctx)
-}
-
-func (r *run) settleConversion(ctx context.Context, given *schema.Spec) (*conversion, error) {
-	spec, err := r.settleSpec(ctx, given, surveyForConversion)
-	if err != nil {
-		return nil, err
-	}
-	return r.newConversion(spec)
-}
-
-// newConversion is for the job's final spec.
-func (r *run) newConversion(spec *schema.Spec) (*conversion, error) {
-	plan, err := decode.NewPlan(spec, r.job.SourceColumns)
-	if err != nil {
-		return nil, err
-	}
-	plan.Expected.WouldPick = r.wouldPick
-	r.log.Expect(plan.Expected)
-	if r.isSingleOutput && !r.job.SourceColumns {
-		r.warnOfLostPartitions(plan.Schema)
-	}
-	return &conversion{run: r, job: &r.job, plan: plan}, nil
-}
-
-func (r *run) outputRules() *outputs.Rules {
-	job := &r.job
-	return &outputs.Rules{
-		Store:       r.store,
-		Arguments:   job.Inputs,
-		Inputs:      r.inputs,
-		SpecFile:    specfile.File(job.SpecFile),
-		SurveysFile: job.SurveysFile,
-		Overwrite:   job.Overwrite,
-		Resume:      job.Resume,
-		Warn:        r.notify.warn,
-	}
-}
-
-// checkOutputs refuses whatever must not be written, and returns the output directory if there is one.
-func (r *run) checkOutputs(ctx context.Context) (*outputs.Directory, error) {
-	job := &r.job
-	rules := r.outputRules()
+	request := c.request(job.Output)
 	switch {
-	case !outputs.IsDirectory(ctx, r.store, job.Output):
-		r.isSingleOutput = true
-		return nil, r.checkSingleOutput(ctx, rules)
+	case !outputs.IsDirectory(ctx, c.store, job.Output):
+		return request.OpenFile(ctx)
 	case job.Limit != nil:
 		return nil, refusal.Errorf("--limit needs a single file as OUTPUT, not a directory")
 	case job.Task != nil:
-		return r.openTaskDirectory(ctx, rules)
+		return request.OpenTask(ctx, job.Task.Output)
 	}
-	naming := outputs.Naming{Extension: job.Format.Extension(), IsJoined: job.FileSize > 0}
-	return rules.OpenDirectory(ctx, r.files, job.Output, naming, job.sideFiles())
+	return request.OpenDirectory(ctx)
 }
 
-func (r *run) checkSingleOutput(ctx context.Context, rules *outputs.Rules) error {
-	job := &r.job
-	splits := inputs.Splits(r.inputs)
-	switch {
-	case job.Resume:
-		return refusal.Errorf("--resume needs a directory as OUTPUT; end it with /")
-	case job.FileSize > 0:
-		return refusal.Errorf("--file-size needs a directory as OUTPUT; end it with /")
-	case len(splits) > 1:
-		return refusal.Errorf("the splits %s cannot share one file; pick one with --split, or write a directory by ending OUTPUT with /", strings.Join(splits, ", "))
+// convert is plan, run, commit. It reads the inputs twice if the spec depends on them.
+func (c *call) convert(ctx context.Context, target *plan.Target) (*Report, error) {
+	p, err := c.plan(ctx, target)
+	if err != nil {
+		return nil, err
 	}
-	if err := rules.CheckFiles(ctx, job.Output, job.sideFiles()); err != nil {
-		return err
+	runner, err := c.newRunner(ctx)
+	if err != nil {
+		return nil, err
 	}
-	rules.WarnOfColon(job.Output)
-	if job.Format.isMisnamedAs(job.Output) {
-		r.notify.warn(fmt.Sprintf("%s will hold %s, whatever its extension says", job.Output, job.Format.title()))
-	}
-	return nil
+	return c.runAndCommit(ctx, runner, p)
 }
 
-// warnOfLostPartitions is for a single output, which has no folders. A column of the same name most likely holds the values.
-func (r *run) warnOfLostPartitions(columns *arrow.Schema) {
-	for _, key := range outputs.PartitionKeys(r.inputs) {
-		if !columns.HasField(key) {
-			r.notify.warn(fmt.Sprintf("a single output loses the values of the %s=... folders; write a directory, or add --source-columns", key))
+// plan settles the spec, and with it all that the job will do.
+func (c *call) plan(ctx context.Context, target *plan.Target) (*plan.Plan, error) {
+	job := &c.job
+	how := c.surveying(resolve.ForConversion)
+	// A file that holds one whole input stores its survey, so that a resumed job need not read that input.
+	var stored *infer.Scope
+	if target.Directory != nil && job.FileSize == 0 && job.InferRecords == 0 && job.SurveysFile == "" {
+		stored = c.resolver.Scope()
+		how.Stored = target.StoredSurvey
+		how.StoredAreRemote = stores.IsURL(job.Output)
+	}
+	resolved, err := c.resolver.Settle(ctx, how)
+	if err != nil {
+		return nil, err
+	}
+	return c.adopt(target, resolved, stored), nil
+}
+
+// adopt returns the plan for the final spec.
+func (c *call) adopt(target *plan.Target, resolved *resolve.Resolved, survey *infer.Scope) *plan.Plan {
+	c.account.Log.Expect(resolved.Decoding.Expected)
+	if target.Directory == nil && c.job.Output != "" && !c.job.SourceColumns {
+		for _, key := range inputs.PartitionKeys(c.inputs) {
+			if !resolved.Decoding.Schema.HasField(key) {
+				c.account.Warn(fmt.Sprintf("a single output loses the values of the %s=... folders; write a directory, or add --source-columns", key))
+			}
 		}
 	}
+	return target.Plan(resolved.Decoding, survey)
+}
+
+func (c *call) runAndCommit(ctx context.Context, runner *run.Runner, p *plan.Plan) (*Report, error) {
+	newSink := sink.New
+	if c.job.isTaskOfDirectory() {
+		newSink = sink.NewForTask
+	}
+	out, scanCtx, err := newSink(ctx, p, c.sinkTools())
+	if err != nil {
+		return nil, err
+	}
+	defer out.Abort()
+	if err := runner.Convert(scanCtx, p, out); err != nil {
+		return nil, err
+	}
+	return c.commit(ctx, out.Commit)
+}
+
+// commit gives the last warnings, and then has the outputs committed.
+func (c *call) commit(ctx context.Context, commitOutputs func(context.Context) error) (*Report, error) {
+	// What one shard lacks says nothing about the dataset, so a task leaves those warnings to Finish.
+	if !c.job.isTaskOfDirectory() {
+		c.account.WarnOfLog()
+	}
+	if err := commitOutputs(ctx); err != nil {
+		return nil, err
+	}
+	return newReport(c.ledger), nil
+}
+
+// mayGuess reports whether the inputs can be read again, nobody sees the output
+// before it is proved, and inference would read just what the conversion does.
+func (c *call) mayGuess(ctx context.Context, target *plan.Target) bool {
+	job := &c.job
+	infersFromAll := c.resolver.Given() == nil && job.Limit == nil && job.InferRecords == 0 && job.SurveysFile == ""
+	isHidden := target.Directory == nil && !outputs.IsStream(ctx, c.store, job.Output)
+	return infersFromAll && isHidden && !slices.ContainsFunc(c.inputs, inputs.Input.IsPipe)
+}
+
+// convertOnGuess converts in one pass if the first records give the final spec. If they do not, it aborts the sink and runs again.
+func (c *call) convertOnGuess(ctx context.Context, target *plan.Target) (*Report, error) {
+	guessed, sample := c.resolver.Guess(ctx, c.inputs, c.opener, c.pool)
+	if guessed == nil {
+		return c.convert(ctx, target)
+	}
+	runner, err := c.newRunner(ctx)
+	if err != nil {
+		return nil, err
+	}
+	guess := run.Guess{
+		Plan:      target.Plan(guessed.Decoding, c.resolver.Scope()),
+		Surveyor:  scan.Surveyor{Total: &infer.Survey{Given: sample.Given}, Skip: c.surveying(resolve.ForConversion).Skip, Choices: c.resolver.Choices()},
+		Holds:     func(survey *infer.Survey) bool { return resolve.Equal(guessed, c.resolver.Try(survey)) },
+		NextCheck: sample.Records,
+	}
+	out, scanCtx, err := sink.New(ctx, guess.Plan, c.sinkTools())
+	if err != nil {
+		return nil, err
+	}
+	defer out.Abort()
+	isWritten, err := runner.Try(scanCtx, guess, out)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := c.resolver.Resolve(ctx, c.inputs, guess.Surveyor.Total)
+	if err != nil {
+		return nil, err
+	}
+	p := c.adopt(target, resolved, nil)
+	if isWritten && resolve.Equal(guessed, resolved) {
+		return c.commit(ctx, out.Commit)
+	}
+	out.Abort()
+	c.ledger.Restart()
+	return c.runAndCommit(ctx, runner, p)
 }

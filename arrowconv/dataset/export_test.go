@@ -2,13 +2,13 @@ package dataset
 
 import "context"
 
-// ConvertWithoutAGuess is [Convert] to one output, in two passes.
+// ConvertWithoutAGuess is [Convert] in two passes.
 func ConvertWithoutAGuess(ctx context.Context, job Job) (*Report, error) {
-	return runJob(ctx, job, func(r *run, ctx context.Context) (*Report, error) {
-		given, err := r.start(ctx)
+	return perform(ctx, job, func(c *call, ctx context.Context) (*Report, error) {
+		target, err := c.openTarget(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return r.settleAndConvert(ctx, given)
+		return c.convert(ctx, target)
 	})
 }

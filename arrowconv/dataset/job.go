@@ -7,7 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tfarrow/tfarrow/arrowconv"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/tables"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/settings"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
@@ -132,7 +134,7 @@ type Warning struct {
 func (j Job) WithDefaults() Job {
 	defaults := settings.Default()
 	j.StdinName = cmp.Or(j.StdinName, "stdin")
-	j.Format = cmp.Or(j.Format, formatOfPath(j.Output), Parquet)
+	j.Format = cmp.Or(j.Format, Format(tables.FormatOfPath(j.Output)), Parquet)
 	if compressions := j.Format.Compressions(); j.Compression == "" && len(compressions) > 0 {
 		j.Compression = compressions[0]
 	}
@@ -147,9 +149,15 @@ func (j Job) WithDefaults() Job {
 
 func (j *Job) hasSpec() bool { return j.Spec != nil || j.SpecFile != "" || j.TFDS }
 
-// changesColumns reports whether the job retypes or explodes columns of its spec.
-func (j *Job) changesColumns() bool {
-	return len(j.UTF8)+len(j.Bytes)+len(j.Decode)+len(j.Explode) > 0 || j.FindText || j.FindTensors
+// isTaskOfDirectory reports whether the job writes one file of a directory that other tasks write too.
+func (j *Job) isTaskOfDirectory() bool { return j.Task != nil && outputs.EndsInSlash(j.Output) }
+
+// inputPaths returns the arguments that name the inputs.
+func (j *Job) inputPaths() []string {
+	if j.Task != nil {
+		return []string{j.Task.Input}
+	}
+	return j.Inputs
 }
 
 // sideFiles returns the outputs besides Output.

@@ -2,11 +2,13 @@ package dataset
 
 import (
 	"context"
-	"fmt"
 	"unicode/utf8"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/sink"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
@@ -31,50 +33,44 @@ type Plan struct {
 //  4. Call [Convert] with each task and that spec. It takes no lock, and touches only its own file.
 //  5. Call [Finish] with the job and the surveys.
 func NewPlan(ctx context.Context, job Job) (*Plan, error) {
-	return runJob(ctx, job, func(r *run, ctx context.Context) (*Plan, error) {
-		given, err := r.startShared(ctx)
+	return perform(ctx, job, func(c *call, ctx context.Context) (*Plan, error) {
+		target, err := c.openForTasks(ctx)
 		if err != nil {
 			return nil, err
 		}
-		plan := &Plan{Deletes: []string{}, Spec: given, NeedsSurveys: given == nil || job.FindText || job.FindTensors}
-		for i, in := range r.inputs {
-			shard := outputs.Shard{Input: in}
-			if r.directory != nil {
-				shard = r.directory.Shards[i]
-			}
-			plan.Tasks = append(plan.Tasks, newTask(shard))
+		draft := target.Draft()
+		given := c.resolver.Given()
+		printed := &Plan{Deletes: draft.Deletes(), Spec: given, NeedsSurveys: given == nil || job.FindText || job.FindTensors}
+		for _, item := range draft.Items {
+			printed.Tasks = append(printed.Tasks, newTask(item))
 		}
-		if r.directory != nil {
-			plan.Deletes = append(plan.Deletes, r.directory.Strays()...)
-		}
-		return plan, nil
+		return printed, nil
 	})
 }
 
-// startShared is start, and the checks, for a job whose tasks run elsewhere.
-func (r *run) startShared(ctx context.Context) (given *schema.Spec, err error) {
-	job := &r.job
+// openForTasks is openTarget for a job whose tasks run elsewhere.
+func (c *call) openForTasks(ctx context.Context) (*plan.Target, error) {
+	job := &c.job
 	switch {
 	case len(job.Inputs) == 0:
-		return nil, errNoInput
+		return nil, inputs.ErrNone
 	case job.FileSize > 0 || job.Limit != nil || job.InferRecords > 0 || len(job.sideFiles()) > 0:
 		return nil, refusal.Errorf("a job that is cut into tasks, as for Spark, takes no --file-size, --limit, --infer-records, --rejects or --report")
 	case job.Output != "" && !outputs.EndsInSlash(job.Output):
 		return nil, refusal.Errorf("a job that is cut into tasks needs a directory as OUTPUT; end it with /")
 	}
-	given, err = r.start(ctx)
-	if err != nil {
+	if err := c.open(ctx, job.resolveOptions()); err != nil {
 		return nil, err
 	}
-	for _, in := range r.inputs {
+	for _, in := range c.inputs {
 		if in.IsPipe() || !utf8.ValidString(in.Name) {
 			return nil, refusal.Errorf("%s: a task's input must be a file, with a name in UTF-8", in.Name)
 		}
 	}
-	if job.Output != "" {
-		r.directory, err = r.checkOutputs(ctx)
+	if job.Output == "" {
+		return c.request("").OpenFile(ctx)
 	}
-	return given, err
+	return c.request(job.Output).OpenDirectory(ctx)
 }
 
 // Begin marks the directory of a [Plan] as incomplete, and removes what killed tasks left (--step begin).
@@ -82,11 +78,12 @@ func Begin(ctx context.Context, job Job) error {
 	if job.Output == "" {
 		return errNoOutput
 	}
-	_, err := runJob(ctx, job, func(r *run, ctx context.Context) (*struct{}, error) {
-		if _, err := r.startShared(ctx); err != nil {
+	_, err := perform(ctx, job, func(c *call, ctx context.Context) (*struct{}, error) {
+		target, err := c.openForTasks(ctx)
+		if err != nil {
 			return nil, err
 		}
-		return nil, r.directory.Begin(ctx)
+		return nil, sink.Begin(ctx, c.store, target.Directory)
 	})
 	return err
 }
@@ -98,60 +95,25 @@ func Finish(ctx context.Context, job Job) (*Report, error) {
 		return nil, errNoOutput
 	}
 	job.Resume = true // the tasks' files are there
-	return runJob(ctx, job, func(r *run, ctx context.Context) (*Report, error) {
-		given, err := r.startShared(ctx)
+	return perform(ctx, job, func(c *call, ctx context.Context) (*Report, error) {
+		target, err := c.openForTasks(ctx)
 		if err != nil {
 			return nil, err
 		}
-		c, err := r.settleConversion(ctx, given)
+		p, err := c.plan(ctx, target)
 		if err != nil {
 			return nil, err
 		}
-		return c.finishTasks(ctx)
+		runner, err := c.newRunner(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := runner.EnterTasks(p); err != nil {
+			return nil, err
+		}
+		if err := sink.Sweep(c.store, p.Directory); err != nil {
+			return nil, err
+		}
+		return c.commit(ctx, func(ctx context.Context) error { return sink.Finish(ctx, p.Directory, p.Outdated, c.sinkTools()) })
 	})
-}
-
-func (c *conversion) finishTasks(ctx context.Context) (report *Report, err error) {
-	directory := c.run.directory
-	c.pass = new(pass)
-	c.ledger, err = newLedger(ctx, c.run)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.countOutputs(); err != nil {
-		return nil, err
-	}
-	if err := directory.Sweep(); err != nil {
-		return nil, err
-	}
-	success, err := directory.Finish(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.commit(ctx, success)
-}
-
-// countOutputs fills the ledger and the log from what the tasks have stored.
-func (c *conversion) countOutputs() error {
-	directory := c.run.directory
-	specHash := c.specHash()
-	allowance := &c.ledger.allowance
-	for i, shard := range directory.Shards {
-		earlier, isCurrent := directory.Keepable(shard, c.originOf(shard), specHash)
-		if !isCurrent {
-			return fmt.Errorf("%s is missing, or not the output of %s as that is now; run the job again with --resume",
-				directory.Path(shard.Output), shard.Input.Name)
-		}
-		stored := earlier.Provenance
-		c.ledger.entries[i].InputReport = InputReport{
-			Input: shard.Input.Name, Output: shard.Output, Rows: stored.Rows, Records: stored.Counts.Records, Skipped: stored.Skipped,
-		}
-		allowance.used += stored.Skipped
-		c.run.log.AddSummary(stored.Counts)
-		c.largestFooter.note(directory.Path(shard.Output), earlier.FooterSize)
-	}
-	if allowance.used > allowance.most {
-		return fmt.Errorf("%d bad records are more than --max-bad-records %d allows", allowance.used, allowance.most)
-	}
-	return nil
 }

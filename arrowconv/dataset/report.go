@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tfarrow/tfarrow/arrowconv"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
 )
 
@@ -25,6 +26,18 @@ type Report struct {
 	// BytesRead leaves out what inference read.
 	BytesRead, BytesWritten int64
 	Elapsed                 time.Duration
+}
+
+func newReport(ledger *account.Ledger) *Report {
+	totals := ledger.Totals()
+	report := &Report{
+		Rows: totals.Rows, Records: totals.Records, Skipped: totals.Skipped, SkippedBytes: totals.SkippedBytes,
+		KeptFiles: totals.KeptFiles, BytesRead: totals.BytesRead, BytesWritten: totals.BytesWritten, Elapsed: ledger.Elapsed(),
+	}
+	for _, entry := range ledger.Entries {
+		report.Inputs = append(report.Inputs, InputReport(entry))
+	}
+	return report
 }
 
 // An InputReport says what became of one input.

@@ -10,9 +10,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/recordfile"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/reverse"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	"github.com/tfarrow/tfarrow/schema"
 )
@@ -53,43 +56,30 @@ type ParquetReader func(file *io.SectionReader, columns []string, allocator memo
 
 // Reverse writes every row of every input as a record, in order. It fails, and is cancelled, as [Convert] does.
 func Reverse(ctx context.Context, job ReverseJob) (*Report, error) {
-	return runReverse(ctx, job, (*reversal).write)
+	return performReverse(ctx, job, func(ctx context.Context, c *call, back *reverse.Job) (*Report, error) {
+		switch {
+		case len(c.inputs) == 0:
+			return nil, inputs.ErrNone
+		case job.Output == "":
+			return nil, errNoOutput
+		}
+		ledger, err := account.NewLedger(ctx, c.account, c.files, c.inputs, account.LedgerOptions{})
+		if err != nil {
+			return nil, err
+		}
+		if err := back.Write(ctx, ledger); err != nil {
+			return nil, err
+		}
+		return newReport(ledger), nil
+	})
 }
 
 // ReverseSpec returns the spec that [Reverse] would use for the first input. It needs no Output.
 func ReverseSpec(ctx context.Context, job ReverseJob) (*schema.Spec, error) {
-	return runReverse(ctx, job, func(rev *reversal, ctx context.Context) (*schema.Spec, error) {
-		if rev.given != nil {
-			return rev.given, nil
-		}
-		if len(rev.run.inputs) == 0 {
-			return nil, errNoInput
-		}
-		var spec *schema.Spec
-		err := rev.withTable(ctx, rev.run.inputs[0], new(pass), func(t *table) (err error) {
-			spec, err = rev.specOf(t)
-			return err
-		})
-		return spec, err
-	})
+	return performReverse(ctx, job, func(ctx context.Context, _ *call, back *reverse.Job) (*schema.Spec, error) { return back.Spec(ctx) })
 }
 
-// A reversal is one call's work on a ReverseJob.
-type reversal struct {
-	run         *run
-	compression recordfile.Compression
-	readParquet ParquetReader
-
-	given *schema.Spec // or nil
-	// These are the plans of the first and the latest input. Most inputs have the spec of the one before.
-	first, latest *recordfile.Plan
-	latestSpec    []byte
-	forms         map[string]form // by column
-	// warned has the kinds of warning that were given.
-	warned []string
-}
-
-func runReverse[T any](ctx context.Context, job ReverseJob, action func(*reversal, context.Context) (*T, error)) (*T, error) {
+func performReverse[T any](ctx context.Context, job ReverseJob, work func(context.Context, *call, *reverse.Job) (*T, error)) (*T, error) {
 	compression := recordfile.Compression(job.Compression)
 	if strings.HasSuffix(strings.ToLower(job.Output), ".gz") {
 		compression = cmp.Or(compression, recordfile.Gzip)
@@ -104,28 +94,22 @@ func runReverse[T any](ctx context.Context, job ReverseJob, action func(*reversa
 		Stores: job.Stores, Store: job.Store, Workers: job.Workers, Memory: job.Memory,
 		OnProgress: job.OnProgress, OnWarning: job.OnWarning,
 	}
-	return runJob(ctx, shared, func(r *run, ctx context.Context) (*T, error) {
-		rev := &reversal{run: r, compression: compression, readParquet: job.ReadParquet, forms: make(map[string]form)}
-		if err := rev.start(ctx); err != nil {
+	return perform(ctx, shared, func(c *call, ctx context.Context) (_ *T, err error) {
+		options := c.job.resolveOptions()
+		c.resolver, err = resolve.New(ctx, options, c.store, c.account)
+		if err != nil {
 			return nil, err
 		}
-		return action(rev, ctx)
-	})
-}
-
-// start is like a conversion's, but leaves no file out of the inputs: one of them may well be the spec.
-func (rev *reversal) start(ctx context.Context) (err error) {
-	r := rev.run
-	rev.given, err = r.givenSpec(ctx)
-	if err != nil {
-		return err
-	}
-	lister := inputs.Lister{Store: r.store, StdinName: r.job.StdinName, Warn: r.notify.warn}
-	if r.job.Output != "" {
-		if info, err := r.store.Stat(ctx, r.job.Output); err == nil && info.Kind == storage.Folder {
-			lister.Ignore = append(lister.Ignore, info)
+		// Unlike a conversion, this does not leave the spec out of the inputs: one of them may well be the spec.
+		lister := inputs.Lister{Store: c.store, StdinName: c.job.StdinName, FindsTables: true, Warn: c.account.Warn}
+		lister.IgnoreOutput(ctx, c.job.Output)
+		c.inputs, err = lister.List(ctx, c.job.Inputs)
+		if err != nil {
+			return nil, err
 		}
-	}
-	r.inputs, err = lister.List(ctx, r.job.Inputs)
-	return err
+		return work(ctx, c, &reverse.Job{
+			Request: c.request(c.job.Output), Resolver: c.resolver, Account: c.account, Pool: c.pool, CommitMemory: c.memory.Commits,
+			Selection: options.Selection, Compression: compression, ReadParquet: job.ReadParquet,
+		})
+	})
 }

@@ -2,11 +2,9 @@ package dataset
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
@@ -25,9 +23,12 @@ type Task struct {
 	Output   string `json:"output,omitempty"`
 }
 
-func newTask(shard outputs.Shard) Task {
-	in := shard.Input
-	task := Task{Input: in.Name, Size: in.Info.Size, Version: in.Info.Version, Relative: shard.Relative, Output: shard.Output}
+func newTask(item plan.Item) Task {
+	in := item.Input
+	task := Task{Input: in.Name, Size: in.Info.Size, Version: in.Info.Version, Output: item.Output}
+	if item.Output != "" {
+		task.Relative = in.Relative
+	}
 	if in.OfSplit != nil && in.OfSplit.Records >= 0 {
 		task.Records = &in.OfSplit.Records
 	}
@@ -37,7 +38,7 @@ func newTask(shard outputs.Shard) Task {
 func (t *Task) input(ctx context.Context, store storage.Store) inputs.Input {
 	in := inputs.Input{
 		Name:           t.Input,
-		Root:           t.Input,
+		Relative:       t.Relative,
 		Info:           storage.Info{Path: t.Input, Kind: storage.File, Size: t.Size, Version: t.Version},
 		PlannedVersion: t.Version,
 	}
@@ -50,21 +51,4 @@ func (t *Task) input(ctx context.Context, store storage.Store) inputs.Input {
 		}
 	}
 	return in
-}
-
-// writesOneShard reports whether the run is a task in a directory that others write too.
-func (r *run) writesOneShard() bool { return r.job.Task != nil && r.directory != nil }
-
-func (r *run) openTaskDirectory(ctx context.Context, rules *outputs.Rules) (*outputs.Directory, error) {
-	job := &r.job
-	switch {
-	case !outputs.EndsInSlash(job.Output):
-		return nil, refusal.Errorf("with --task, end a directory with /")
-	case !filepath.IsLocal(job.Task.Output) || filepath.Ext(job.Task.Output) != job.Format.Extension():
-		return nil, refusal.Errorf("--task: %q is no output of this command; print the plan with the same OUTPUT", job.Task.Output)
-	}
-	if err := rules.CheckFiles(ctx, "", job.sideFiles()); err != nil {
-		return nil, err
-	}
-	return rules.OpenShard(ctx, r.files, job.Output, outputs.Shard{Input: r.inputs[0], Relative: job.Task.Relative, Output: job.Task.Output})
 }

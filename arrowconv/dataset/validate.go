@@ -7,12 +7,13 @@ import (
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
 // validate checks a job that has its defaults, without looking at any file.
 func (j *Job) validate() error {
-	_, decodeErr := parseDecodings(j.Decode)
+	_, decodeErr := resolve.ParseDecodings(j.Decode)
 	return cmp.Or(j.validateAddresses(), j.validateValues(), decodeErr, j.validateCombination())
 }
 
@@ -84,10 +85,10 @@ func (j *Job) validateCombination() error {
 			return refusal.Errorf("the column %q cannot be in both --utf8 and --bytes", name)
 		}
 	}
-	decodings, _ := parseDecodings(j.Decode)
+	decodings, _ := resolve.ParseDecodings(j.Decode)
 	for _, d := range decodings {
-		if slices.Contains(j.UTF8, d.column) || slices.Contains(j.Bytes, d.column) {
-			return refusal.Errorf("the column %q cannot be in both --decode and --utf8 or --bytes", d.column)
+		if slices.Contains(j.UTF8, d.Column) || slices.Contains(j.Bytes, d.Column) {
+			return refusal.Errorf("the column %q cannot be in both --decode and --utf8 or --bytes", d.Column)
 		}
 	}
 	return nil

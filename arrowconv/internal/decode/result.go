@@ -17,7 +17,7 @@ type Result struct {
 	Match  diagnose.Match
 	// Survey is that of a whole block. Only its last result has one, and only if the reading surveys.
 	Survey *infer.Result
-	// Counts are those of the result's records, if it comes from [NewCountingBlocks].
+	// Counts are for the warnings. Where a block's records explode into several results, the first has the counts of them all.
 	Counts diagnose.Counts
 
 	// first is the number of the record with which the batch begins, or within which.
@@ -71,7 +71,7 @@ func (r *Result) RecordAt(row int64) int64 {
 	}
 	number += row
 	for _, fault := range r.Faults {
-		if bad := fault.Position.Record; bad > r.first && bad <= number {
+		if bad := fault.Record; bad > r.first && bad <= number {
 			number++
 		}
 	}
@@ -94,7 +94,7 @@ func faultsBefore(faults []*record.Fault, starts []Start) (count int) {
 		return 0
 	}
 	last := starts[len(starts)-1].Record
-	for count < len(faults) && faults[count].Position.Record < last {
+	for count < len(faults) && faults[count].Record < last {
 		count++
 	}
 	return count

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tfarrow/tfarrow/arrowconv/internal/pipeline"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
 	"github.com/tfarrow/tfarrow/schema"
-	"github.com/tfarrow/tfarrow/tfrecord"
 )
 
 // tallySize is about the memory of one key's tally.
@@ -33,15 +31,20 @@ func (r *Result) Size() int64 {
 	return size
 }
 
-// Release does nothing: a result holds only Go's memory.
-func (r *Result) Release() {}
-
 // AddBlock adds the counts of the next block. Its bad records are the caller's to handle.
 func (s *Survey) AddBlock(block *Result) error {
 	if block.Overflow != nil {
 		return block.Overflow
 	}
 	return s.Merge(block.Survey)
+}
+
+// A Scope is what a survey counts. Two surveys of the same records and the same scope are equal.
+type Scope struct {
+	// Format is empty if that of each record is to be recognised.
+	Format schema.Format
+	// Picked, unless empty, are the only columns whose keys are counted.
+	Picked []string
 }
 
 // Blocks surveys one block at a time, for one worker.
@@ -52,20 +55,19 @@ type Blocks struct {
 	result  *Result // of the current block
 }
 
-// NewBlocks returns a surveyor of the picked columns, or of all. The format may
-// be empty. Unless it skipsBad, the first bad record ends a block.
-func NewBlocks(format schema.Format, picked []string, skipsBad bool) *Blocks {
-	b := &Blocks{counter: newTileCounter(format, picked), picked: picked}
+// NewBlocks returns a surveyor. Unless it skipsBad, the first bad record ends a block.
+func NewBlocks(scope Scope, skipsBad bool) *Blocks {
+	b := &Blocks{counter: newTileCounter(scope.Format, scope.Picked), picked: scope.Picked}
 	b.tiler = record.NewTiler(b, skipsBad)
 	return b
 }
 
-// Process surveys a block of the input source.
-func (b *Blocks) Process(source string, block *tfrecord.Block, _ pipeline.Host[*Result]) *Result {
+// Survey counts the records of a block.
+func (b *Blocks) Survey(input *record.Input, block record.Block) *Result {
 	result := &Result{Survey: &Survey{Given: b.counter.given}}
 	b.result = result
 	b.counter.index.Scanner.Buf = block.Bytes()
-	b.tiler.Run(source, block)
+	b.tiler.Run(input, block)
 	if slices.ContainsFunc(b.picked, func(name string) bool { return !result.Survey.hasColumn(name) }) {
 		result.Survey.addOtherKeys(b.otherKeys(block))
 	}
@@ -75,32 +77,28 @@ func (b *Blocks) Process(source string, block *tfrecord.Block, _ pipeline.Host[*
 	return result
 }
 
-// otherKeys returns the keys of a block's first few records that are not picked.
-func (b *Blocks) otherKeys(block *tfrecord.Block) (keys []string) {
-	const (
-		searchedRecords = 4
-		longestKey      = 256
-	)
-	lister := record.NewKeyLister(b.counter.index.Scanner)
-	counted := b.counter.index.Context.Keys // every table has the same
-	found := make(map[string]bool)
-	for i := range min(block.Len(), searchedRecords) {
+// otherKeys returns a sample of the keys in a block that are not picked.
+func (b *Blocks) otherKeys(block record.Block) (keys []string) {
+	const longestKey = 256
+	sampler := record.NewKeySampler(b.counter.index.Scanner, func(_ schema.Section, key []byte) bool {
+		return b.counter.index.Context.Keys.Has(key) // every table has the same
+	})
+	for i := range block.Len() {
+		if number, _, _ := block.Position(i); !record.IsSampled(number) {
+			continue
+		}
 		start, end, err := block.Record(i)
 		if err != nil {
 			continue
 		}
-		lister.Each(wire.Span(start, end), func(_ schema.Section, key []byte) {
-			if len(key) <= longestKey && !counted.Has(key) && !found[string(key)] {
-				found[string(key)] = true
-				keys = append(keys, string(key))
+		sampler.EachOtherKey(wire.Span(start, end), func(key record.Key) {
+			if len(key.Name) <= longestKey {
+				keys = append(keys, key.Name)
 			}
 		})
 	}
 	return keys
 }
-
-// Release does nothing: a surveyor holds only Go's memory.
-func (b *Blocks) Release() {}
 
 // TileRows is part of [record.TileUser].
 func (b *Blocks) TileRows() int { return b.counter.index.TileRows() }

@@ -50,6 +50,15 @@ type Survey struct {
 	Tallies map[schema.Section]map[string]*Tally `json:"tallies,omitempty"`
 }
 
+// A Sealed is a Survey whose fields are hidden. An arrowconv.Survey is one of these under another name.
+type Sealed struct{ survey Survey }
+
+// Seal takes over a survey.
+func Seal(survey *Survey) *Sealed { return &Sealed{survey: *survey} }
+
+// Open returns the survey inside.
+func (s *Sealed) Open() *Survey { return &s.survey }
+
 // Merge adds the survey of later records. A format that was given to only one of them holds for both.
 func (s *Survey) Merge(later *Survey) error {
 	if s.Given != "" && later.Given != "" && s.Given != later.Given {
@@ -126,12 +135,14 @@ func (s *Survey) AddCompression(compression tfrecord.Compression) {
 	}
 }
 
-// AddSkip notes a bad record that was left out of the counts, by its error's text.
-func (s *Survey) AddSkip(message string, isIntact bool) {
-	if isIntact {
+// AddSkip notes a bad record that was left out of the counts.
+func (s *Survey) AddSkip(fault *record.Fault) {
+	if isIntact := fault.Data != nil; isIntact {
 		s.Skipped++
 	}
-	s.FirstSkip = cmp.Or(s.FirstSkip, message)
+	if s.FirstSkip == "" {
+		s.FirstSkip = fault.Error()
+	}
 }
 
 // tally returns the tally of a key, which it adds if it is new.

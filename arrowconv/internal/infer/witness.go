@@ -4,7 +4,6 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
 	"github.com/tfarrow/tfarrow/schema"
-	"github.com/tfarrow/tfarrow/tfrecord"
 )
 
 // A Witness surveys the tiles that a decoder accepts, and gets the same counts as [Blocks] would.
@@ -19,16 +18,17 @@ type Witness struct {
 	// missedKey is set when the decoder has passed over a key.
 	missedKey bool
 
-	survey *Survey // of the current block; nil once a tile could not be counted
+	survey    *Survey // of the current block; nil once a tile could not be counted
+	uncounted int64   // of its records
 }
 
-// NewWitness returns a Witness of the decoder that has that index and layout. The rest is as in [NewBlocks].
-func NewWitness(index *record.Index, layout record.Layout, format schema.Format, picked []string) *Witness {
-	w := &Witness{own: newTileCounter(format, picked), layout: layout}
-	if len(picked) > 0 || layout.HasItems() || layout.Format() == schema.Raw {
+// NewWitness returns a Witness of the decoder that has that index and layout.
+func NewWitness(index *record.Index, layout record.Layout, scope Scope) *Witness {
+	w := &Witness{own: newTileCounter(scope.Format, scope.Picked), layout: layout}
+	if len(scope.Picked) > 0 || layout.HasItems() || layout.Format() == schema.Raw {
 		return w
 	}
-	w.borrowed = counterOver(index, format)
+	w.borrowed = counterOver(index, scope.Format)
 	for _, table := range []*wire.Table{index.Context, index.Lists} {
 		if table.OnUnlisted == nil { // otherwise the decoder refuses such a tile
 			table.OnUnlisted = w.noteMissedKey
@@ -43,7 +43,8 @@ func (w *Witness) noteMissedKey([]byte) error {
 }
 
 // StartBlock starts the survey of a block.
-func (w *Witness) StartBlock(block *tfrecord.Block) {
+func (w *Witness) StartBlock(block record.Block) {
+	w.uncounted = int64(block.Len())
 	w.survey = &Survey{Given: w.own.given}
 	w.own.index.Scanner.Buf = block.Bytes()
 }
@@ -63,6 +64,7 @@ func (w *Witness) CountTile(records []wire.Cell, positionOf func(row int) record
 		fault = w.own.countInto(w.survey, records, positionOf)
 	}
 	w.missedKey = false
+	w.uncounted -= int64(len(records))
 	if fault != nil {
 		w.survey = nil
 	}
@@ -85,10 +87,10 @@ func (w *Witness) recognizesIndexed(records []wire.Cell) bool {
 	return true
 }
 
-// EndBlock returns the survey of the accepted tiles, or nil if one of them could not be counted.
+// EndBlock returns the survey of the block, or nil unless the decoder has accepted all its records and they could be counted.
 func (w *Witness) EndBlock() *Result {
 	w.own.index.Scanner.Buf = nil
-	if w.survey == nil {
+	if w.survey == nil || w.uncounted > 0 {
 		return nil
 	}
 	return &Result{Survey: w.survey}

@@ -32,41 +32,32 @@ type event[R Result] struct {
 	size int64 // what it counts against the budget
 }
 
-// An Output is a result, or the end of an input.
+// An Output is a result, some damage between two blocks, or the end of an input.
 type Output[R Result] struct {
+	// Input is an index into the config's Inputs.
+	Input       int
 	Compression tfrecord.Compression
-	EndsInput   bool
-	Result      R // unless EndsInput
+
+	Result    R
+	Damage    *record.Fault
+	EndsInput bool
 }
 
-// Next returns the next output, or nil after the last. On the way it settles
-// any damage between blocks as [Pipeline.HandleBadRecords] does.
+// Next returns the next output, or nil after the last.
 func (p *Pipeline[R]) Next() (*Output[R], error) {
-	for {
-		e, err := p.waitForEvent()
-		if e == nil {
-			return nil, err
-		}
-		p.lastInput = e.input
-		switch e.kind {
-		case failureEvent:
-			return nil, p.NameInput(e.input, e.err)
-		case damageEvent:
-			if err := p.handleBadRecord(e.damage); err != nil {
-				return nil, err
-			}
-		default:
-			return &Output[R]{Compression: e.compression, EndsInput: e.kind == endEvent, Result: e.result}, nil
-		}
+	e, err := p.waitForEvent()
+	switch {
+	case e == nil:
+		return nil, err
+	case e.kind == failureEvent:
+		return nil, p.NameInput(e.input, e.err)
 	}
+	return &Output[R]{Input: e.input, Compression: e.compression, Result: e.result, Damage: e.damage, EndsInput: e.kind == endEvent}, nil
 }
-
-// Input returns the index of the input of the last output, or of the bad record being handled.
-func (p *Pipeline[R]) Input() int { return p.lastInput }
 
 // NameInput puts an input's name before an error, unless the error has it.
 func (p *Pipeline[R]) NameInput(input int, err error) error {
-	name := p.config.Inputs[input]
+	name := p.config.Inputs[input].Name
 	named, isPathError := errors.AsType[*fs.PathError](err)
 	if name == "" || isPathError && named.Path == name {
 		return err
@@ -74,37 +65,14 @@ func (p *Pipeline[R]) NameInput(input int, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-// HandleBadRecords skips the bad records of a result, or returns the error that
-// ends the reading. Those skipped are not rows, and do not count towards MaxRecords.
-func (p *Pipeline[R]) HandleBadRecords(faults []*record.Fault) error {
-	for _, fault := range faults {
-		if err := p.handleBadRecord(fault); err != nil {
-			return err
-		}
-	}
-	if len(faults) == 0 {
-		return nil
+// NoteSkipped says that some records of the last result were bad. They are no rows, and do not count towards MaxRecords.
+func (p *Pipeline[R]) NoteSkipped(records int) {
+	if records == 0 {
+		return
 	}
 	p.pool.Lock()
 	defer p.pool.Unlock()
-	p.skipped += int64(len(faults))
-	return nil
-}
-
-// PlaceFault notes in a fault that it is of the input of the last output.
-func (p *Pipeline[R]) PlaceFault(fault *record.Fault) {
-	fault.Input = p.lastInput
-	if p.config.Numbers != nil {
-		fault.Input = p.config.Numbers[p.lastInput]
-	}
-}
-
-func (p *Pipeline[R]) handleBadRecord(fault *record.Fault) error {
-	p.PlaceFault(fault)
-	if p.config.OnBadRecord == nil {
-		return fault
-	}
-	return p.config.OnBadRecord(fault)
+	p.skipped += int64(records)
 }
 
 // waitForEvent returns the next event. After the last it returns nil, with the context's error if that is why.

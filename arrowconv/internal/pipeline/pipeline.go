@@ -1,4 +1,4 @@
-// Package pipeline reads TFRecord inputs in blocks, has a pool's workers process
+// Package pipeline reads inputs in blocks of records, has a pool's workers process
 // the blocks in parallel, and hands the results to one consumer, within the pool's budget.
 //
 // There is no goroutine just for reading: a task reads a block in its turn at
@@ -13,30 +13,27 @@ import (
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
-	"github.com/tfarrow/tfarrow/tfrecord"
 )
 
-// Config is what to read, and how.
+// NoLimit is the value of a limit that is not set.
+const NoLimit = -1
+
+// Config is what to read, and how. Package scan describes the fields that it passes on.
 type Config struct {
-	Inputs []string
-	// Numbers, unless nil, are what faults give as the inputs' indexes, in a job that has other inputs too.
-	Numbers []int
-	// Open should return a [*File] where it can.
-	Open func(name string) (io.ReadCloser, error)
+	Inputs []record.Input
+	Open   func(name string) (io.ReadCloser, error)
 
 	Pool *work.Pool
-	// Rank places the pipeline among others of the pool. Its consumer must never wait for one of a higher rank.
 	Rank int
 	// Ordered delivers results in input order, and not as they finish.
 	Ordered bool
+	// SkipsBad looks for the next record after damage. Without it, damage ends its input.
+	SkipsBad bool
 
 	// BlockRecords is the most records in a block.
 	BlockRecords int
-	// MaxRecords and MaxBytes, unless negative, end the reading early.
+	// MaxRecords and MaxBytes end the reading early, unless they are NoLimit.
 	MaxRecords, MaxBytes int64
-	// OnBadRecord returns nil to skip a record, or the error that ends the
-	// reading. Without it the first bad record does.
-	OnBadRecord func(*record.Fault) error
 }
 
 // A Result is made from a block, and waits for the consumer.
@@ -47,8 +44,8 @@ type Result interface {
 
 // A Processor works on one block at a time.
 type Processor[R Result] interface {
-	// Process returns the last result of a block of the input source, and gives earlier ones to the host.
-	Process(source string, block *tfrecord.Block, host Host[R]) R
+	// Process returns the last result of a block, and gives earlier ones to the host.
+	Process(input *record.Input, block record.Block, host Host[R]) R
 	Release()
 }
 
@@ -67,7 +64,6 @@ type Pipeline[R Result] struct {
 	newProcessor func() Processor[R]
 	ctx          context.Context
 	stopWatching func() bool // the context
-	lastInput    int         // of the event that the consumer took last
 
 	// The pool's lock guards all that follows.
 	stopped       bool

@@ -19,12 +19,12 @@ var errStopped = errors.New("the reading was stopped")
 
 // A source is one input.
 type source[R Result] struct {
-	input  int
-	closer io.Closer
-	file   *File // nil unless the input is one
-	reader *tfrecord.Reader
-	offset int64 // of the next record
-	done   bool  // nothing is left to read
+	input     int
+	closer    io.Closer
+	file      *File     // nil unless the input is one
+	container container // nil before the input is opened, and after it is closed
+	offset    int64     // of the next record
+	done      bool      // nothing is left to read
 	// charged is what the reader counts against the budget.
 	charged int64
 
@@ -53,33 +53,34 @@ func (s *source[R]) nextPrefetch() (offset int64, ok bool) {
 	return offset, offset < s.file.Size
 }
 
-// read fills block and returns a resultEvent that lacks its result, or else the event that says why not.
-func (t *task[R]) read(block *tfrecord.Block) event[R] {
+// read fills the task's block and returns a resultEvent that lacks its result, or else the event that says why not.
+func (t *task[R]) read() event[R] {
 	p := t.pipeline
 	s := t.source
 	e := event[R]{input: s.input}
-	if s.reader == nil {
+	if s.container == nil {
 		if err := p.openSource(s); err != nil {
 			e.kind = failureEvent
 			e.err = err
 			return e
 		}
 	}
-	reader := s.reader
-	reader.OnGrow(t.reserveForReader)
+	if t.block == nil {
+		t.borrowBlock()
+	}
 	maxRecords := capAt(p.config.BlockRecords, p.recordsLeft)
 	maxBytes := capAt(int(blockEnd(s.offset)-s.offset), p.bytesLeft)
 	p.pool.Unlocked(func() {
-		if err := reader.ReadBlock(block, maxRecords, maxBytes); err != nil {
-			p.explainNoBlock(&e, reader, err)
+		if err := t.container.readBlock(t.block, maxRecords, maxBytes, t.reserveForReader); err != nil {
+			p.explainNoBlock(&e, t.container, err)
 		}
 	})
-	e.compression = reader.Compression()
-	p.noteRead(s, &e, block)
+	e.compression = t.container.compression()
+	p.noteRead(s, &e, t.block)
 	return e
 }
 
-func (p *Pipeline[R]) noteRead(s *source[R], e *event[R], block *tfrecord.Block) {
+func (p *Pipeline[R]) noteRead(s *source[R], e *event[R], block record.Block) {
 	size := len(block.Bytes())
 	p.recordsLeft = spend(p.recordsLeft, block.Len())
 	p.bytesLeft = spend(p.bytesLeft, size)
@@ -94,7 +95,7 @@ func (p *Pipeline[R]) noteRead(s *source[R], e *event[R], block *tfrecord.Block)
 	endedBySize := block.Len() >= fewestRecords && block.Len() < p.config.BlockRecords
 	s.isRegular = endedBySize && s.file != nil && !p.lastWasCompressed && !p.hasLimit()
 
-	goesOn := e.kind == resultEvent || e.kind == damageEvent && p.config.OnBadRecord != nil
+	goesOn := e.kind == resultEvent || e.kind == damageEvent && p.config.SkipsBad
 	if !goesOn {
 		p.closeSource(s)
 	}
@@ -105,7 +106,7 @@ func (p *Pipeline[R]) openSource(s *source[R]) error {
 	var err error
 	p.pool.Unlocked(func() {
 		// Opening a pipe waits for its writer.
-		p.pool.StepAside(func() { opened, err = p.config.Open(p.config.Inputs[s.input]) })
+		p.pool.StepAside(func() { opened, err = p.config.Open(p.config.Inputs[s.input].Name) })
 	})
 	if err != nil {
 		p.closeSource(s)
@@ -116,12 +117,12 @@ func (p *Pipeline[R]) openSource(s *source[R]) error {
 		p.closeSource(s)
 		return errStopped
 	}
+	var stream io.Reader = slowStream{stream: opened, pool: p.pool}
 	if file, isFile := opened.(*File); isFile {
 		s.file = file
-		s.reader = tfrecord.NewReader(file)
-	} else {
-		s.reader = tfrecord.NewReader(slowStream{stream: opened, pool: p.pool})
+		stream = file
 	}
+	s.container = tfrecordContainer{reader: tfrecord.NewReader(stream), pool: p.pool}
 	return nil
 }
 
@@ -132,15 +133,15 @@ func (p *Pipeline[R]) closeSource(s *source[R]) {
 	p.pool.Charge(-s.charged)
 	s.charged = 0
 	s.closer = nil
-	s.reader = nil
+	s.container = nil
 	s.done = true
 }
 
-// explainNoBlock makes e the event for a reader's error. It moves the reader past damage that may be skipped.
-func (p *Pipeline[R]) explainNoBlock(e *event[R], reader *tfrecord.Reader, err error) {
-	damage, isDamage := err.(*tfrecord.Error) //nolint:errorlint // an I/O error is never damage, whatever it wraps
+// explainNoBlock makes e the event for a container's error. It moves past damage that may be skipped.
+func (p *Pipeline[R]) explainNoBlock(e *event[R], c container, err error) {
+	broken, isDamage := err.(*damage) //nolint:errorlint // it is never wrapped
 	switch {
-	case err == io.EOF: // nor is it the end
+	case err == io.EOF: // an I/O error that wraps it is no end
 		e.kind = endEvent
 		return
 	case !isDamage:
@@ -149,19 +150,14 @@ func (p *Pipeline[R]) explainNoBlock(e *event[R], reader *tfrecord.Reader, err e
 		return
 	}
 	e.kind = damageEvent
-	e.damage = record.NewFault(damage.Err)
-	e.damage.Position = record.Position{Source: p.config.Inputs[e.input], Record: damage.Record, Offset: damage.Offset}
-	if p.config.OnBadRecord == nil {
+	e.damage = record.NewFault(broken.cause).InInput(&p.config.Inputs[e.input], broken.record, broken.offset)
+	if !p.config.SkipsBad {
 		return
 	}
-	lost, err := reader.Skip()
-	if err != nil {
+	e.damage.Length, e.damage.Records, e.err = c.skip()
+	if e.err != nil {
 		e.kind = failureEvent
-		e.err = err
-		return
 	}
-	e.damage.Length = lost
-	e.damage.Records = reader.SkippedRecords()
 }
 
 // capAt returns n, or what is left of a limit if that is less. A negative limit is none.

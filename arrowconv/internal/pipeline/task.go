@@ -1,9 +1,6 @@
 package pipeline
 
-import (
-	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
-	"github.com/tfarrow/tfarrow/tfrecord"
-)
+import "github.com/tfarrow/tfarrow/arrowconv/internal/record"
 
 const (
 	// growth is a guess at the memory of a block and its results, per byte of the block.
@@ -12,8 +9,6 @@ const (
 	taskCost = growth * blockBytes
 	// eventSize makes many tiny inputs count against the budget too.
 	eventSize = 16 << 10
-	// maxKeptBlock leaves the buffer of an outsized record to the garbage collector.
-	maxKeptBlock = 2 * blockBytes
 )
 
 // A task is one turn at reading a source, and the events that came of it. It is the [Host] of its block.
@@ -21,8 +16,11 @@ type task[R Result] struct {
 	pipeline *Pipeline[R]
 	source   *source[R]
 	turn     int
+	// The task has its own reference to the container, since the source drops it when it closes.
+	container container
+	block     record.Block
 	// prefetch, unless nil, gets the block's bytes before the task's turn.
-	prefetch func(*tfrecord.Block)
+	prefetch func()
 
 	// What it counts against the budget: for its block, and for its next result.
 	cost, reserved int64
@@ -36,8 +34,8 @@ type task[R Result] struct {
 func (p *Pipeline[R]) newTask(s *source[R]) *task[R] {
 	t := &task[R]{pipeline: p, source: s, turn: s.started, cost: taskCost}
 	if offset, ok := s.nextPrefetch(); ok {
-		reader := s.reader // the source drops it when it closes
-		t.prefetch = func(block *tfrecord.Block) { block.Prefetch(reader, s.file, offset, blockBytes) }
+		t.borrowBlock()
+		t.prefetch = func() { t.container.prefetch(t.block, s.file, offset, blockBytes) }
 	}
 	s.started++
 	s.tasks = append(s.tasks, t)
@@ -46,45 +44,52 @@ func (p *Pipeline[R]) newTask(s *source[R]) *task[R] {
 	return t
 }
 
+func (t *task[R]) borrowBlock() {
+	t.container = t.source.container
+	t.block = t.container.borrowBlock()
+}
+
 // run reads one block and processes it. It holds the lock, except for slow work.
 func (t *task[R]) run() {
 	p := t.pipeline
 	p.pool.Lock()
 	defer p.pool.Unlock()
-	block := work.Borrow[tfrecord.Block](p.pool)
 	if t.prefetch != nil {
-		p.pool.Unlocked(func() { t.prefetch(block) })
+		p.pool.Unlocked(t.prefetch)
 		t.prefetch = nil
 	}
 	p.pool.Pause(func() bool { return p.stopped || t.source.served == t.turn })
 	// An earlier task may have met the end.
 	if !p.stopped && !t.source.done {
-		t.use(block)
+		t.use()
 	} else {
 		t.source.served++
 	}
-	if len(block.Bytes()) <= maxKeptBlock {
-		work.GiveBack(p.pool, block)
+	if t.block != nil {
+		t.container.giveBack(t.block)
 	}
+	// The task lives on until its events are consumed, and must not keep this memory alive.
+	t.block = nil
+	t.container = nil
 	p.pool.Charge(-t.cost - t.reserved)
 	t.done = true
 	p.dropIfSpent(t)
 }
 
-func (t *task[R]) use(block *tfrecord.Block) {
-	e := t.read(block)
+func (t *task[R]) use() {
+	e := t.read()
 	t.source.served++
 	switch {
 	case t.pipeline.stopped:
 	case e.kind == resultEvent:
 		t.template = e
-		t.process(block)
+		t.process()
 	default:
 		t.post(e)
 	}
 }
 
-func (t *task[R]) process(block *tfrecord.Block) {
+func (t *task[R]) process() {
 	p := t.pipeline
 	var processor Processor[R]
 	if last := len(p.idle) - 1; last >= 0 {
@@ -97,7 +102,7 @@ func (t *task[R]) process(block *tfrecord.Block) {
 		if processor == nil {
 			processor = p.newProcessor()
 		}
-		result = processor.Process(p.config.Inputs[t.source.input], block, t)
+		result = processor.Process(&p.config.Inputs[t.source.input], t.block, t)
 	})
 	p.processing--
 	t.postResult(result)
@@ -152,7 +157,7 @@ func (t *task[R]) Reserve(bytes int64) bool {
 	return t.charge(bytes)
 }
 
-// reserveForReader is the argument of [tfrecord.Reader.OnGrow].
+// reserveForReader waits for the memory of a large record, or of a decompressor's large window.
 func (t *task[R]) reserveForReader(record, decompressor int64) {
 	pool := t.pipeline.pool
 	pool.Lock()

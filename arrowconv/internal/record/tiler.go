@@ -4,11 +4,20 @@ import (
 	"bytes"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
-	"github.com/tfarrow/tfarrow/tfrecord"
 )
 
 // TileBytes is the size at which a tile ends.
 const TileBytes = 64 << 10
+
+// A Block is some whole records of one input, which lie in one buffer.
+type Block interface {
+	Len() int
+	Bytes() []byte
+	// Record checks the checksum of a record, and returns where it lies in the buffer.
+	Record(i int) (start, end int, err error)
+	// Position returns a record's number in the input, and the offset and length of the bytes that store it there.
+	Position(i int) (number, offset, length int64)
+}
 
 // A TileUser takes the tiles of a block.
 type TileUser interface {
@@ -28,8 +37,8 @@ type TileUser interface {
 type Tiler struct {
 	user     TileUser
 	skipsBad bool
-	source   string
-	block    *tfrecord.Block
+	input    *Input
+	block    Block
 	tile     []wire.Cell
 	faults   []*Fault
 }
@@ -37,9 +46,9 @@ type Tiler struct {
 // NewTiler returns a Tiler for user. Unless it skipsBad, the first bad record ends a block.
 func NewTiler(user TileUser, skipsBad bool) *Tiler { return &Tiler{user: user, skipsBad: skipsBad} }
 
-// Run passes the records of a block of the input source to the user.
-func (t *Tiler) Run(source string, block *tfrecord.Block) {
-	t.source = source
+// Run passes the records of a block to the user.
+func (t *Tiler) Run(input *Input, block Block) {
+	t.input = input
 	t.block = block
 	for next := 0; next < block.Len(); {
 		if next > 0 && !t.user.ShouldContinue() {
@@ -107,15 +116,15 @@ func (t *Tiler) useOneByOne(first int) bool {
 }
 
 func (t *Tiler) addFault(fault *Fault, record int) {
-	fault.Position = t.Position(record)
-	_, _, fault.Length = t.block.Position(record)
-	t.faults = append(t.faults, fault)
+	number, offset, length := t.block.Position(record)
+	fault.Length = length
+	t.faults = append(t.faults, fault.InInput(t.input, number, offset))
 }
 
 // Position returns the place in its input of a record of the current block.
 func (t *Tiler) Position(record int) Position {
 	number, offset, _ := t.block.Position(record)
-	return Position{Source: t.source, Record: number, Offset: offset}
+	return Position{Source: t.input.Name, Record: number, Offset: offset}
 }
 
 // TakeFaults returns the bad records since the last call, and the memory that they hold.

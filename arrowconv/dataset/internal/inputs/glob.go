@@ -114,7 +114,7 @@ func (l *Lister) addLastMatches(ctx context.Context, matches []storage.Info) err
 		if err != nil {
 			return err
 		}
-		if info.Kind == storage.Folder && isAmong(info, l.Ignore) {
+		if info.Kind == storage.Folder && isAmong(info, l.ignored) {
 			continue
 		}
 		if err := l.add(ctx, info); err != nil {

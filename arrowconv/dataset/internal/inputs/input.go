@@ -7,20 +7,27 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/fileid"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
 // Stdio is the path that stands for standard input or standard output.
 const Stdio = "-"
 
+// ErrNone is for a job that needs an input and has none.
+var ErrNone = refusal.Errorf("there is no INPUT to read")
+
 // An Input is one file or pipe.
 type Input struct {
 	// Name is its path, or what standard input is called.
 	Name string
-	// Number is its place among the inputs of the job, once [AssignNumbers] has set it.
+	// Number is its place among the inputs of the job.
 	Number int
+	// Relative is its path, with slashes, below the folder that all the job's arguments share.
+	Relative string
 	// Root is the directory argument that it was found in, or else its own folder.
 	Root string
 	Info storage.Info
@@ -37,22 +44,15 @@ type Input struct {
 // IsPipe reports whether the input can be read only once.
 func (in Input) IsPipe() bool { return in.IsStdin || in.Info.Kind == storage.Stream }
 
-func (in Input) isFar() bool { return !in.IsPipe() && stores.IsURL(in.Info.Path) }
+func (in Input) isRemote() bool { return !in.IsPipe() && stores.IsURL(in.Info.Path) }
 
-// Names returns the inputs' names.
-func Names(inputs []Input) []string {
-	names := make([]string, len(inputs))
-	for i, in := range inputs {
-		names[i] = in.Name
+// ForEngine returns some inputs as a scan takes them.
+func ForEngine(some []Input) []record.Input {
+	converted := make([]record.Input, len(some))
+	for i, in := range some {
+		converted[i] = record.Input{Name: in.Name, Number: in.Number}
 	}
-	return names
-}
-
-// AssignNumbers numbers all the inputs of a job.
-func AssignNumbers(all []Input) {
-	for i := range all {
-		all[i].Number = i
-	}
+	return converted
 }
 
 // TotalSize returns the inputs' bytes, or -1 if a pipe makes that unknown.

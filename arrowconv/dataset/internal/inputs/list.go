@@ -1,9 +1,11 @@
 package inputs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,11 +25,13 @@ var errBrokenLink = fmt.Errorf("the link leads to nothing: %w", fs.ErrNotExist)
 type Lister struct {
 	Store     storage.Store
 	StdinName string
-	// Ignore holds files and folders that are no input when they are found in a directory.
-	Ignore []storage.Info
-	Warn   func(text string)
+	// FindsTables says that the inputs are Parquet or Arrow files, and not records.
+	FindsTables bool
+	Warn        func(text string)
 
-	found []Input
+	// ignored holds files and folders that are no input when they are found in a directory.
+	ignored []storage.Info
+	found   []Input
 }
 
 // List returns the inputs that args stand for, in order. An argument that stands for none is an error.
@@ -50,7 +54,43 @@ func (l *Lister) List(ctx context.Context, args []string) ([]Input, error) {
 	}
 	l.warnOfSome(repeats, "more inputs are repeats")
 	l.warnOfSome(findGaps(l.found), "more sets of shards have gaps")
-	return l.found, nil
+	return l.found, number(l.found)
+}
+
+// IgnoreFile keeps the file at a path, which may be empty, from being found in a directory.
+func (l *Lister) IgnoreFile(ctx context.Context, path string) {
+	if path == "" {
+		return
+	}
+	if info, err := l.Store.Stat(ctx, path); err == nil {
+		l.ignored = append(l.ignored, info)
+	}
+}
+
+// IgnoreOutput keeps the job's own output from being found in a directory. An output
+// that is a single file must be a table. If it were anything else, it might be an input that is about to be overwritten.
+func (l *Lister) IgnoreOutput(ctx context.Context, path string) {
+	if path == "" {
+		return
+	}
+	info, err := l.Store.Stat(ctx, path)
+	if err == nil && (info.Kind == storage.Folder || !l.FindsTables && l.startsAsTable(ctx, info)) {
+		l.ignored = append(l.ignored, info)
+	}
+}
+
+// startsAsTable reports whether a file is Parquet or Arrow.
+func (l *Lister) startsAsTable(ctx context.Context, info storage.Info) bool {
+	if info.Kind != storage.File {
+		return false
+	}
+	file, err := l.Store.Open(ctx, info)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	magic, _ := io.ReadAll(io.LimitReader(file, 6)) // a file that cannot be read is no table
+	return bytes.HasPrefix(magic, []byte("ARROW1")) || bytes.HasPrefix(magic, []byte("PAR1"))
 }
 
 // warnOfSome gives the first few warnings, and then the number of the others before the words in rest.
@@ -178,7 +218,7 @@ func (l *Lister) lookAtEntry(ctx context.Context, entry storage.Info, trail []st
 	switch {
 	case err != nil:
 		return examinedEntry{}, err
-	case isAmong(info, l.Ignore):
+	case isAmong(info, l.ignored):
 		return examinedEntry{isLeftOut: true}, nil
 	case info.Kind != storage.Folder:
 		return l.lookAtFile(ctx, info)

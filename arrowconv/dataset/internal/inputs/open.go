@@ -33,7 +33,7 @@ type keptPipe struct {
 	taken bytes.Buffer
 }
 
-// NewOpener returns an Opener of the inputs, which reads that many bytes ahead in those that are far away.
+// NewOpener returns an Opener of the inputs, which reads that many bytes ahead in remote ones.
 func NewOpener(store storage.Store, inputs []Input, readAhead int64) *Opener {
 	o := &Opener{
 		store:  store,
@@ -47,11 +47,11 @@ func NewOpener(store storage.Store, inputs []Input, readAhead int64) *Opener {
 	return o
 }
 
-// Expect names the inputs that will be opened next, so that far ones can be fetched before their turn.
+// Expect names the inputs that will be opened next, so that remote ones can be fetched before their turn.
 func (o *Opener) Expect(ctx context.Context, next []Input) {
 	var files []storage.Info
 	for _, in := range next {
-		if in.isFar() {
+		if in.isRemote() {
 			files = append(files, in.Info)
 		}
 	}
@@ -100,7 +100,7 @@ func (o *Opener) open(ctx context.Context, name string) (io.ReadCloser, error) {
 	switch {
 	case in.IsStdin:
 		return stdin{listed: in.Info}, nil
-	case in.isFar():
+	case in.isRemote():
 		return o.ahead.Open(ctx, in.Info), nil
 	}
 	return o.store.Open(ctx, in.Info)

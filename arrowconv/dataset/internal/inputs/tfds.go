@@ -138,7 +138,7 @@ func (d *TFDS) Shards(ctx context.Context, names []string) (shards []Input, err 
 			return nil, err
 		}
 	}
-	return shards, d.checkDistinct(shards)
+	return shards, cmp.Or(d.checkDistinct(shards), number(shards))
 }
 
 func (d *TFDS) pickSplits(names []string) (picked []splitInfo, err error) {

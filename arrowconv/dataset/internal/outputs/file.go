@@ -1,5 +1,4 @@
-// Package outputs decides what a job may write, writes files that appear only
-// when whole, and keeps a directory of them consistent across runs.
+// Package outputs writes the files of a job, so that each appears only when it is whole.
 package outputs
 
 import (
@@ -51,14 +50,15 @@ func (files *Files) Create(ctx context.Context, path string) (*File, error) {
 	if fileSystem, ok := files.store.FileSystem(path); ok {
 		_ = fileSystem.Sweep(path) // a folder that cannot be listed may still be written to
 	}
-	return files.create(ctx, path)
+	return files.CreateInDirectory(ctx, path)
 }
 
-func (files *Files) create(ctx context.Context, path string) (*File, error) {
+// CreateInDirectory starts a file of a directory, which is swept as a whole.
+func (files *Files) CreateInDirectory(ctx context.Context, path string) (*File, error) {
 	f := &File{files: files, name: path}
 	writer, err := files.store.Create(ctx, path, files.replace)
 	if err != nil {
-		return nil, cannotWrite(f.name, err)
+		return nil, CannotWrite(f.name, err)
 	}
 	f.writer = writer
 
@@ -66,14 +66,14 @@ func (files *Files) create(ctx context.Context, path string) (*File, error) {
 	defer files.mu.Unlock()
 	if files.closed {
 		writer.Abort()
-		return nil, cannotWrite(f.name, fs.ErrClosed)
+		return nil, CannotWrite(f.name, fs.ErrClosed)
 	}
 	files.unfinished[f] = true
 	return f, nil
 }
 
-// lock keeps other jobs out of a directory until Close.
-func (files *Files) lock(directory string) error {
+// Lock keeps other jobs out of a directory until Close.
+func (files *Files) Lock(directory string) error {
 	fileSystem, ok := files.store.FileSystem(directory)
 	if !ok {
 		return nil
@@ -88,7 +88,7 @@ func (files *Files) lock(directory string) error {
 		return refusal.Errorf("another job is writing to %s; wait for it to end, or choose another directory", directory)
 	}
 	if err != nil {
-		return cannotWrite(directory, err)
+		return CannotWrite(directory, err)
 	}
 	files.unlock = unlock
 	return nil
@@ -115,7 +115,8 @@ func (files *Files) forget(f *File) {
 	delete(files.unfinished, f)
 }
 
-func cannotWrite(name string, err error) error {
+// CannotWrite names an output before an error, unless that is nil.
+func CannotWrite(name string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -126,7 +127,7 @@ func (f *File) Write(p []byte) (int, error) {
 	n, err := f.writer.Write(p)
 	f.size += int64(n)
 	f.trailer.note(p[:n])
-	return n, cannotWrite(f.name, err)
+	return n, CannotWrite(f.name, err)
 }
 
 // FooterSize returns the size of the footer, if all of a Parquet file has been written, and else 0.
@@ -139,7 +140,7 @@ func (f *File) Name() string { return f.name }
 func (f *File) Size() int64 { return f.size }
 
 // Sync ends the writing, so that the file can wait for its commit without holding anything open.
-func (f *File) Sync() error { return cannotWrite(f.name, f.writer.Sync()) }
+func (f *File) Sync() error { return CannotWrite(f.name, f.writer.Sync()) }
 
 // Abort drops the file unless it was committed.
 func (f *File) Abort() {
@@ -160,7 +161,7 @@ func Commit(files ...*File) error {
 			return refusal.Errorf("%s has appeared while the job ran, or was hidden from it; use --overwrite to replace it", f.name)
 		}
 		if err != nil {
-			return cannotWrite(f.name, err)
+			return CannotWrite(f.name, err)
 		}
 		f.files.forget(f)
 	}

@@ -84,7 +84,6 @@ type Series struct {
 	// These are the writing goroutine's.
 	current *stream
 	started int // files
-	size    int64
 	err     error
 }
 
@@ -228,7 +227,6 @@ func (s *Series) advanceTo(file int) error {
 			if err := s.current.end(); err != nil {
 				return err
 			}
-			s.size += s.current.file.Size()
 		}
 		if s.started == len(s.options.Shares) {
 			return nil
@@ -245,17 +243,16 @@ func (s *Series) advanceTo(file int) error {
 	return nil
 }
 
-// Close waits for the writing, and returns the bytes written. Only if all rows were given does it end the files.
-func (s *Series) Close(isWhole bool) (size int64, err error) {
+// Close waits for the writing. Only if all rows were given does it end the files.
+func (s *Series) Close(isWhole bool) error {
 	close(s.pieces)
 	<-s.written
 	if s.err != nil || !isWhole {
-		return s.size, s.err
+		return s.err
 	}
 	shares := s.options.Shares
 	if shares[0] != AllRows && (s.room > 0 || s.file+1 < len(shares) && shares[s.file+1] > 0) {
-		return s.size, errors.New("the inputs have fewer rows than were counted")
+		return errors.New("the inputs have fewer rows than were counted")
 	}
-	err = s.advanceTo(len(shares))
-	return s.size, err
+	return s.advanceTo(len(shares))
 }

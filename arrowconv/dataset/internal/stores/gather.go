@@ -7,7 +7,7 @@ const MaxRequests = 32
 
 // Gather fetches something for each of count items, and uses the results in order, up to the first error of either.
 // If the items are far away, several are fetched side by side, and some perhaps in vain.
-func Gather[T any](ctx context.Context, isFar bool, count int, fetch func(context.Context, int) (T, error), use func(int, T) error) error {
+func Gather[T any](ctx context.Context, isRemote bool, count int, fetch func(context.Context, int) (T, error), use func(int, T) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var queue []func() (T, error) // each waits for its result
@@ -15,7 +15,7 @@ func Gather[T any](ctx context.Context, isFar bool, count int, fetch func(contex
 		for len(queue) < MaxRequests && i+len(queue) < count {
 			item := i + len(queue)
 			next := func() (T, error) { return fetch(ctx, item) }
-			if isFar {
+			if isRemote {
 				next = start(next)
 			}
 			queue = append(queue, next)

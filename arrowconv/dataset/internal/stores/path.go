@@ -47,10 +47,13 @@ func Dir(path string) string {
 }
 
 // Abs returns an absolute path to compare with others. For a URL that is /SCHEME/BUCKET/KEY, which opens nothing.
-func Abs(path string) (string, error) {
-	if !IsURL(path) {
-		return filepath.Abs(path)
+func Abs(workingFolder, path string) string {
+	switch {
+	case IsURL(path):
+		scheme, rest, _ := strings.Cut(path, "://")
+		return filepath.Join(string(filepath.Separator), scheme, filepath.FromSlash(rest))
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
 	}
-	scheme, rest, _ := strings.Cut(path, "://")
-	return filepath.Join(string(filepath.Separator), scheme, filepath.FromSlash(rest)), nil
+	return filepath.Join(workingFolder, path)
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -30,6 +31,17 @@ const (
 	ipcFileMagic = "ARROW1"
 	streamMagic  = "\xff\xff\xff\xff"
 )
+
+// FormatOfPath returns the format that a path's extension stands for: "parquet", "ipc", or else "".
+func FormatOfPath(path string) string {
+	switch strings.ToLower(filepath.Ext(filepath.Clean(path))) {
+	case ".parquet", ".parq", ".pq":
+		return "parquet"
+	case ".arrow", ".feather", ".ipc":
+		return "ipc"
+	}
+	return ""
+}
 
 // ErrNoTable is for an input of another format.
 var ErrNoTable = errors.New("it is neither Parquet nor Arrow IPC; for TFRecord input, use tf2parquet")

@@ -1,0 +1,235 @@
+// Package resolve settles the one spec of a job. It starts from a given spec or from the
+// survey of the inputs, and applies the user's edits: the columns, their types, and exploding.
+package resolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/cause"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/diagnose"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
+	"github.com/tfarrow/tfarrow/schema"
+)
+
+// Options are the fields of a dataset.Job that decide its spec, and are described there.
+type Options struct {
+	Spec     *schema.Spec
+	SpecFile string
+	// FeaturesFile is the features.json of a TFDS folder. It is the spec unless there is another.
+	FeaturesFile string
+	Format       schema.Format
+
+	Selection             choice.Selection
+	UTF8, Bytes           []string
+	Decodings             []Decoding
+	FindText, FindTensors bool
+	Explode               []string
+	SourceColumns         bool
+
+	// SampleRecords, unless 0, makes inference stop after that many records or, unless it is 0, SampleBytes.
+	SampleRecords, SampleBytes int64
+	SurveysFile                string
+	// RowLimit is 0 for none.
+	RowLimit int64
+}
+
+// changesColumns reports whether the job retypes or explodes columns of its spec.
+func (o *Options) changesColumns() bool {
+	return len(o.UTF8)+len(o.Bytes)+len(o.Decodings)+len(o.Explode) > 0 || o.FindText || o.FindTensors
+}
+
+// A Resolver holds a job's options, and the spec that they give.
+type Resolver struct {
+	options Options
+	store   *stores.Router
+	account *account.Account
+
+	// given is valid, and has the job's format and columns. It is nil if the spec is to be inferred.
+	given *schema.Spec
+	// unreadable are the features of a features.json that were left out.
+	unreadable []string
+}
+
+// New returns a Resolver, once it has loaded the job's own spec, if there is one.
+func New(ctx context.Context, options Options, store *stores.Router, account *account.Account) (r *Resolver, err error) {
+	r = &Resolver{options: options, store: store, account: account}
+	r.given, err = r.loadGiven(ctx)
+	return r, err
+}
+
+// Given returns the job's own spec with its format and columns, or nil. The caller must not change it.
+func (r *Resolver) Given() *schema.Spec { return r.given }
+
+// HasChoices reports whether the user has said anything about the records: a spec, a format, columns or types.
+func (r *Resolver) HasChoices() bool {
+	return r.given != nil || r.options.Format != "" || !r.options.Selection.IsEmpty() || r.options.changesColumns()
+}
+
+// Explodes reports whether a record may give any number of rows.
+func (r *Resolver) Explodes() bool {
+	return len(r.options.Explode) > 0 || r.given != nil && len(r.given.Explode) > 0
+}
+
+// Scope returns what a survey must count to settle the spec, or nil if that needs none.
+func (r *Resolver) Scope() *infer.Scope {
+	if r.given == nil {
+		return new(r.SurveyScope())
+	}
+	if scope := r.SurveyScope(); len(scope.Picked) > 0 && (r.options.FindText || r.options.FindTensors) {
+		return &scope
+	}
+	return nil
+}
+
+// SurveyScope returns all that the spec could depend on. For a given spec, that is its columns of plain bytes.
+func (r *Resolver) SurveyScope() infer.Scope {
+	if r.given == nil {
+		return infer.Scope{Format: r.options.Format, Picked: r.options.Selection.Names()}
+	}
+	_, keys := bytesColumns(r.given)
+	return infer.Scope{Format: record.LayoutOf(r.given.Format).Format(), Picked: keys}
+}
+
+// Choices returns what inference is told of the columns, or nil if the spec is given.
+func (r *Resolver) Choices() *infer.Choices {
+	if r.given != nil {
+		return nil
+	}
+	return &infer.Choices{Selection: r.options.Selection, Widened: widenedColumns(r.options.Decodings), IsLimited: r.options.RowLimit > 0}
+}
+
+// A Resolved is a job's spec, and the plan for decoding by it.
+type Resolved struct {
+	Spec     *schema.Spec
+	Decoding *decode.Plan
+}
+
+// Settle is [Resolver.Resolve] after whatever survey the spec needs.
+func (r *Resolver) Settle(ctx context.Context, how Surveying) (_ *Resolved, err error) {
+	var survey *infer.Survey
+	if scope := r.Scope(); scope != nil {
+		survey, err = r.Survey(ctx, how, *scope)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r.Resolve(ctx, how.Inputs, survey)
+}
+
+// Resolve returns the final spec for some inputs, and gives the warnings and hints about it. survey is nil if Scope is.
+func (r *Resolver) Resolve(ctx context.Context, all []inputs.Input, survey *infer.Survey) (*Resolved, error) {
+	resolved, found, err := r.resolve(survey, r.account.Log)
+	if err != nil {
+		return nil, nameInputs(all, err)
+	}
+	r.warnOfTensorsReadRaw(found)
+	if r.given == nil {
+		r.hintAtTypes(ctx, all, found)
+	}
+	return resolved, nil
+}
+
+// Try is [Resolver.Resolve] for a survey that is not the final one. It says nothing, and returns nil if no spec comes of it.
+func (r *Resolver) Try(survey *infer.Survey) *Resolved {
+	resolved, _, _ := r.resolve(survey, nil)
+	return resolved
+}
+
+// Equal reports whether two specs decode alike. Either may be nil.
+func Equal(a, b *Resolved) bool { return a != nil && b != nil && reflect.DeepEqual(a.Spec, b.Spec) }
+
+func (r *Resolver) resolve(survey *infer.Survey, log *diagnose.Log) (_ *Resolved, found findings, err error) {
+	var spec *schema.Spec
+	if r.given != nil {
+		spec = cloneSpec(r.given)
+	} else if spec, err = survey.Spec(*r.Choices(), log); err != nil {
+		return nil, nil, err
+	}
+	found = newFindings(spec, survey)
+	if err := r.edit(spec, found); err != nil {
+		return nil, nil, err
+	}
+	decoding, err := decode.NewPlan(spec, r.options.SourceColumns)
+	if err != nil {
+		return nil, nil, err
+	}
+	if r.given == nil {
+		decoding.Expected.WouldPick = wouldPickFunc(r.options.Selection, spec, survey)
+	}
+	return &Resolved{Spec: spec, Decoding: decoding}, found, nil
+}
+
+// edit applies the job's choices of types and rows to a valid spec.
+func (r *Resolver) edit(spec *schema.Spec, found findings) error {
+	if r.options.FindText {
+		found.markText()
+	}
+	if r.options.FindTensors {
+		found.markTensors()
+	}
+	if err := r.retypeColumns(spec); err != nil {
+		return err
+	}
+	return explode(spec, r.options.Explode)
+}
+
+// explode sets a valid spec's Explode. A fault is then the flag's, so its error does not call the spec invalid.
+func explode(spec *schema.Spec, lists []string) error {
+	if len(lists) == 0 {
+		return nil
+	}
+	spec.Explode = lists
+	err := cause.Unlabelled(schema.ErrInvalid, spec.Validate())
+	if err == nil {
+		return nil
+	}
+	names := append(spec.ColumnNames(), string(schema.FeatureLists), string(schema.ExampleFeatures))
+	for _, name := range spec.ColumnNames() {
+		if group, _, isBelow := strings.Cut(name, "/"); isBelow {
+			names = append(names, group)
+		}
+	}
+	for _, name := range lists {
+		if suggestion := wording.DidYouMean(name, names); suggestion != "" && !slices.Contains(names, name) {
+			return fmt.Errorf("%w%s", err, suggestion)
+		}
+	}
+	return err
+}
+
+// hintAtTypes names the flag that would give an inferred spec better types, if there is one.
+func (r *Resolver) hintAtTypes(ctx context.Context, all []inputs.Input, found findings) {
+	if hint := inputs.TFDSHint(ctx, r.store, all); hint != "" {
+		r.account.Hint(hint)
+	}
+	columns := slices.DeleteFunc(found.undecodedTensors(), func(name string) bool { return slices.Contains(r.options.Bytes, name) })
+	switch {
+	case len(columns) == 1:
+		r.account.Hint(fmt.Sprintf("the column %q holds serialized tensors; add --decode auto to get arrays", columns[0]))
+	case len(columns) > 1:
+		r.account.Hint(fmt.Sprintf("%d columns, such as %q, hold serialized tensors; add --decode auto to get arrays", len(columns), columns[0]))
+	}
+}
+
+// nameInputs says which inputs had no features, if that is the error.
+func nameInputs(all []inputs.Input, err error) error {
+	switch {
+	case !errors.Is(err, infer.ErrNoFeatures) || len(all) == 0:
+		return err
+	case len(all) == 1:
+		return fmt.Errorf("%s: %w", all[0].Name, err)
+	}
+	return fmt.Errorf("%s and %s: %w", all[0].Name, wording.Total(len(all)-1, "more input"), err)
+}

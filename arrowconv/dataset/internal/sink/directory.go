@@ -1,0 +1,119 @@
+package sink
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/diagnose"
+)
+
+// directoryFiles is the [Sink] of some files in a directory. Each is committed in the background as soon as it ends.
+type directoryFiles struct {
+	Tools
+	plan *plan.Plan
+	// ctx is the job's own, so that the files that are finished appear even if a later one fails.
+	ctx       context.Context
+	committer *outputs.Committer
+
+	mu      sync.Mutex
+	written map[string]bool
+}
+
+func newDirectoryFiles(ctx context.Context, p *plan.Plan, tools Tools) (*directoryFiles, context.Context) {
+	committer, scanCtx := outputs.NewCommitter(ctx, tools.CommitMemory)
+	return &directoryFiles{Tools: tools, plan: p, ctx: ctx, committer: committer, written: make(map[string]bool)}, scanCtx
+}
+
+func (d *directoryFiles) Start(group []plan.Item) (Writer, error) {
+	if d.plan.Encoding.FileSize > 0 {
+		return &partWriter{directory: d, group: group}, nil
+	}
+	return newShardWriter(d, group[0])
+}
+
+func (d *directoryFiles) create(output string) (*outputs.File, error) {
+	d.mu.Lock()
+	d.written[output] = true
+	d.mu.Unlock()
+	return d.Files.CreateInDirectory(d.ctx, d.plan.Directory.Path(output))
+}
+
+// store takes over a file that is written to its end. The warnings count its records by the
+// summary that it stores, as they do those of a kept file. So a resumed job warns as an unbroken one does.
+func (d *directoryFiles) store(file *outputs.File, counts *diagnose.Summary) {
+	d.Ledger.Log.AddSummary(counts)
+	d.Ledger.AddWritten(file)
+	d.committer.Add(file)
+}
+
+func (d *directoryFiles) Flush() error                     { return d.committer.Wait() }
+func (d *directoryFiles) Commit(ctx context.Context) error { return d.Ledger.CommitSideFiles(ctx) }
+func (d *directoryFiles) Abort()                           { _ = d.committer.Wait() }
+
+// wholeDirectory is the [Sink] of a job that has the directory to itself.
+type wholeDirectory struct{ *directoryFiles }
+
+func (d wholeDirectory) Commit(ctx context.Context) error {
+	deletes := slices.DeleteFunc(slices.Clone(d.plan.Outdated), func(outdated plan.Outdated) bool { return d.written[outdated.Output] })
+	return Finish(ctx, d.plan.Directory, deletes, d.Tools)
+}
+
+// Begin marks a directory as incomplete before any of it changes, and clears away what a killed run left.
+func Begin(ctx context.Context, store *stores.Router, directory *plan.Directory) error {
+	if err := store.Remove(ctx, directory.Path(plan.SuccessName)); err != nil {
+		return err
+	}
+	return Sweep(store, directory)
+}
+
+// Sweep removes the temporary files of all writers, dead or not.
+func Sweep(store *stores.Router, directory *plan.Directory) error {
+	fileSystem, ok := store.FileSystem(directory.Path("."))
+	if !ok {
+		return nil
+	}
+	for _, folder := range directory.Folders() {
+		if err := fileSystem.Sweep(directory.Path(folder)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finish ends a directory whose files are all stored. It deletes some earlier ones, and marks it as complete.
+func Finish(ctx context.Context, directory *plan.Directory, deletes []plan.Outdated, tools Tools) error {
+	remove := func(ctx context.Context, i int) (plan.Outdated, error) {
+		return deletes[i], tools.Store.Remove(ctx, directory.Path(deletes[i].Output))
+	}
+	err := stores.Gather(ctx, stores.IsURL(directory.Path(".")), len(deletes), remove, func(_ int, deleted plan.Outdated) error {
+		tools.Ledger.Warn(fmt.Sprintf("deleted %s, %s", directory.Path(deleted.Output), deleted.What))
+		removeEmptyFolders(ctx, tools.Store, directory, path.Dir(deleted.Output))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	success, err := tools.Files.CreateInDirectory(ctx, directory.Path(plan.SuccessName))
+	if err != nil {
+		return err
+	}
+	return tools.Ledger.Commit(ctx, success)
+}
+
+// removeEmptyFolders removes a folder and those above it, up to the first that is still needed.
+func removeEmptyFolders(ctx context.Context, store *stores.Router, directory *plan.Directory, folder string) {
+	if _, hasFolders := store.FileSystem(directory.Path(".")); !hasFolders {
+		return
+	}
+	for ; !directory.NeedsFolder(folder); folder = path.Dir(folder) {
+		if err := store.Remove(ctx, directory.Path(folder)); err != nil {
+			return // it is not empty
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package dataset
+
+import (
+	"context"
+
+	"github.com/tfarrow/tfarrow/arrowconv"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/run"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/sink"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/diagnose"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
+	"github.com/tfarrow/tfarrow/schema/specfile"
+)
+
+// These methods hand each stage its part of a Job.
+
+var errNoOutput = refusal.Errorf("there is no OUTPUT; give it with -o, or look at the data with --inspect or --head N")
+
+func (j *Job) resolveOptions() resolve.Options {
+	decodings, _ := resolve.ParseDecodings(j.Decode) // validation has parsed them once
+	return resolve.Options{
+		Spec: j.Spec, SpecFile: j.SpecFile, Format: j.RecordFormat,
+		Selection: choice.Selection{Columns: j.Columns, Exclude: j.Exclude},
+		UTF8:      j.UTF8, Bytes: j.Bytes, Decodings: decodings, FindText: j.FindText, FindTensors: j.FindTensors,
+		Explode: j.Explode, SourceColumns: j.SourceColumns,
+		SampleRecords: j.InferRecords, SurveysFile: j.SurveysFile, RowLimit: j.rowLimit(),
+	}
+}
+
+// open loads the job's own spec, and lists its inputs. It is the only place that does either.
+func (c *call) open(ctx context.Context, options resolve.Options) (err error) {
+	job := &c.job
+	var tfds *inputs.TFDS
+	if job.TFDS {
+		tfds, err = inputs.OpenTFDS(ctx, c.store, job.Inputs[0])
+		if err != nil {
+			return err
+		}
+		options.FeaturesFile = tfds.FeaturesPath()
+	}
+	c.resolver, err = resolve.New(ctx, options, c.store, c.account)
+	if err != nil {
+		return err
+	}
+	switch {
+	case job.TFDS:
+		c.inputs, err = tfds.Shards(ctx, job.Splits)
+	case job.Task != nil:
+		c.inputs = []inputs.Input{job.Task.input(ctx, c.store)}
+	default:
+		lister := inputs.Lister{Store: c.store, StdinName: job.StdinName, Warn: c.account.Warn}
+		lister.IgnoreFile(ctx, specfile.File(job.SpecFile))
+		lister.IgnoreOutput(ctx, job.Output)
+		c.inputs, err = lister.List(ctx, job.Inputs)
+	}
+	c.opener = inputs.NewOpener(c.store, c.inputs, c.memory.ReadAhead)
+	return err
+}
+
+// request returns what the job asks of an output, which is "" if it writes only its side files.
+func (c *call) request(output string) *plan.Request {
+	job := &c.job
+	return &plan.Request{
+		Store: c.store, Files: c.files, Warn: c.account.Warn,
+		Arguments: job.Inputs, Inputs: c.inputs, SpecFile: specfile.File(job.SpecFile), SurveysFile: job.SurveysFile,
+		Output: output, SideFiles: job.sideFiles(), Overwrite: job.Overwrite, Resume: job.Resume,
+		Encoding: plan.Encoding{
+			IsIPC: job.Format == IPC, Compression: job.Compression, RowGroupSize: job.RowGroupSize, FileSize: job.FileSize,
+			BatchSize: job.BatchSize, Unordered: job.Unordered, SourceColumns: job.SourceColumns,
+		},
+	}
+}
+
+// surveying returns how the job's inputs are surveyed. Only a survey that no conversion follows reports its skips.
+func (c *call) surveying(purpose resolve.Purpose) resolve.Surveying {
+	how := resolve.Surveying{Inputs: c.inputs, Purpose: purpose, Opener: c.opener, Pool: c.pool}
+	if c.job.MaxBadRecords == 0 {
+		return how
+	}
+	allowance := account.Allowance{Most: c.job.MaxBadRecords}
+	how.Skip = func(bad *record.Fault) error {
+		err := allowance.Spend(bad)
+		if err == nil && purpose != resolve.ForConversion {
+			c.account.Skipped(bad)
+		}
+		return err
+	}
+	return how
+}
+
+// newRunner opens the ledger, and returns what reads the inputs into it.
+func (c *call) newRunner(ctx context.Context) (_ *run.Runner, err error) {
+	job := &c.job
+	options := account.LedgerOptions{MaxBadRecords: job.MaxBadRecords, RejectsFile: job.RejectsFile, ReportFile: job.ReportFile, Explodes: c.resolver.Explodes()}
+	c.ledger, err = account.NewLedger(ctx, c.account, c.files, c.inputs, options)
+	// Skips are written as they come, and a part stores ranges of rows.
+	needsOrder := job.MaxBadRecords > 0 && len(job.sideFiles()) > 0 || job.FileSize > 0
+	return &run.Runner{
+		Opener: c.opener, Ledger: c.ledger, Memory: c.memory,
+		Scan: scan.Config{Pool: c.pool, Allocator: job.Allocator, BatchSize: job.BatchSize, Limit: job.Limit, Unordered: job.Unordered && !needsOrder},
+	}, err
+}
+
+func (c *call) sinkTools() sink.Tools {
+	return sink.Tools{Store: c.store, Files: c.files, Opener: c.opener, Ledger: c.ledger, Pool: c.pool, Allocator: c.job.Allocator, CommitMemory: c.memory.Commits}
+}
+
+func (j *Job) callbacks() (callbacks account.Callbacks) {
+	if j.OnProgress != nil {
+		callbacks.OnProgress = func(p account.Progress) {
+			j.OnProgress(Progress{Inferring: p.Inferring, Bytes: p.Bytes, TotalBytes: p.TotalBytes, Rows: p.Rows, Elapsed: p.Elapsed, Ended: p.Ended})
+		}
+	}
+	if j.OnSkip != nil {
+		callbacks.OnSkip = func(bad *record.Fault) { j.OnSkip((*arrowconv.RecordError)(bad)) }
+	}
+	if j.OnWarning != nil {
+		callbacks.OnWarning = func(w diagnose.Warning, isHint bool) {
+			warning := arrowconv.Warning{Kind: arrowconv.WarningKind(w.Kind), Feature: w.Feature, Count: w.Count, Message: w.Message}
+			j.OnWarning(Warning{Warning: warning, IsHint: isHint})
+		}
+	}
+	return callbacks
+}

@@ -1,0 +1,165 @@
+package decode
+
+import (
+	"errors"
+
+	"github.com/tfarrow/tfarrow/arrowconv/internal/builder"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/column"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/diagnose"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/typed"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
+	"github.com/tfarrow/tfarrow/schema"
+)
+
+// An exampleDecoder is the [tileDecoder] of Example and of the formats that are made of Examples.
+// It indexes a tile, and then hands each column the cells of its keys.
+type exampleDecoder struct {
+	plan     *Plan
+	nodes    []*builder.Node
+	env      column.Env
+	index    *record.Index
+	items    *record.ItemLists
+	detector *diagnose.Detector
+
+	// A record column takes a cell per record, and an item column one per ranking item.
+	recordColumns, itemColumns []boundColumn
+
+	// tile holds the records from decode until they are accepted or rejected.
+	tile []wire.Cell
+}
+
+// boundColumn is a column with the numbers of its keys in a table.
+type boundColumn struct {
+	column column.Column
+	name   string
+	table  *wire.Table
+	keys   []int
+	cells  [][]wire.Cell // for each key
+}
+
+// newExampleDecoder returns a decoder into nodes, one for each of the plan's decoded columns.
+func newExampleDecoder(plan *Plan, nodes []*builder.Node, wantsHints bool) *exampleDecoder {
+	d := &exampleDecoder{plan: plan, nodes: nodes}
+	d.index = record.NewIndex(&d.env.Scanner)
+	for i, c := range plan.decoded {
+		switch c.Section {
+		case schema.Features, schema.FeatureLists:
+			d.recordColumns = append(d.recordColumns, d.bind(c, nodes[i]))
+		case schema.ExampleFeatures:
+			d.itemColumns = append(d.itemColumns, d.bind(c, nodes[i].Children[0]))
+		default: // the others read no key
+		}
+	}
+	d.items = record.NewItemLists(d.index, plan.Expected.Layout, plan.itemKeys)
+	d.detector = diagnose.NewDetector(plan.Expected, d.index, wantsHints)
+	return d
+}
+
+func (d *exampleDecoder) bind(c schema.Column, node *builder.Node) boundColumn {
+	bound := boundColumn{column: column.New(c, node, &d.env), name: c.Field.Name, table: d.index.Table(c.Section)}
+	for _, key := range c.Feature.Keys() {
+		bound.keys = append(bound.keys, bound.table.Keys.Add(key))
+	}
+	bound.cells = make([][]wire.Cell, len(bound.keys))
+	return bound
+}
+
+// appendTable appends every row of the column's table. A fault comes with its row.
+func (c *boundColumn) appendTable() (row int, fault *record.Fault) {
+	for i, key := range c.keys {
+		c.cells[i] = c.table.Column(key)
+	}
+	row, err := c.column.Append(c.cells)
+	if err == nil {
+		return 0, nil
+	}
+	if step, ok := errors.AsType[*column.StepError](err); ok {
+		return row, record.NewFault(step.Err).InFeature(c.name).InStep(step.Step)
+	}
+	return row, record.NewFault(err).InFeature(c.name)
+}
+
+func (d *exampleDecoder) startInput(*record.Input) { d.detector.ForgetKeys() }
+
+func (d *exampleDecoder) setBuffer(buffer []byte, reserve func(bytes int64) bool) {
+	d.env.Scanner.Buf = buffer
+	d.env.Typed.Room.Reserve = reserve
+}
+
+func (d *exampleDecoder) tileRows() int { return d.index.TileRows() }
+
+func (d *exampleDecoder) decode(records []wire.Cell) (fault *record.Fault) {
+	d.tile, fault = d.index.Wrap(d.plan.Expected.Layout, records)
+	if fault != nil {
+		return fault
+	}
+	d.env.Round++
+	d.env.Typed.Room.Reset(roomFor(d.tile))
+	d.detector.StartTile()
+	if fault := d.indexTile(); fault != nil {
+		return fault
+	}
+	return d.fillColumns()
+}
+
+func (d *exampleDecoder) accept(first int64) {
+	d.detector.AcceptTile(d.tile, first)
+	d.index.Unwrap()
+}
+
+func (d *exampleDecoder) reject(fault *record.Fault) {
+	if len(d.tile) == 1 && !errors.Is(fault, ErrOverflow) {
+		d.detector.Advise(fault, d.tile[0])
+	}
+	d.index.Unwrap()
+}
+
+func (d *exampleDecoder) takeFindings() (diagnose.Counts, diagnose.Match) {
+	return d.detector.TakeCounts(), d.detector.TakeMatch()
+}
+
+func (d *exampleDecoder) newWitness(scope infer.Scope) *infer.Witness {
+	return infer.NewWitness(d.index, d.plan.Expected.Layout, scope)
+}
+
+// roomFor returns what typed values may become. A tile gets less than one record, so that
+// it cannot overshoot a batch by much. If it needs more, its records are retried one by one.
+func roomFor(records []wire.Cell) int64 {
+	if len(records) > 1 {
+		return maxBatchBytes
+	}
+	return typed.MaxRecordBytes
+}
+
+func (d *exampleDecoder) indexTile() *record.Fault {
+	layout := d.plan.Expected.Layout
+	d.index.Reset(len(d.tile))
+	for row, cell := range d.tile {
+		hitsBefore := d.index.Hits()
+		hasLists, err := d.index.Add(layout, cell)
+		if err == nil && hasLists {
+			err = d.detector.CheckFeatureLists()
+		}
+		if err == nil && d.index.Hits() == hitsBefore {
+			err = d.detector.CheckKeyless(cell, row)
+		}
+		if err != nil {
+			return record.NewFault(err)
+		}
+	}
+	return nil
+}
+
+func (d *exampleDecoder) fillColumns() *record.Fault {
+	for i := range d.recordColumns {
+		if _, fault := d.recordColumns[i].appendTable(); fault != nil {
+			return fault
+		}
+	}
+	if d.plan.Expected.Layout.HasItems() {
+		return d.fillRankingColumns(d.tile)
+	}
+	return nil
+}
