@@ -19,13 +19,13 @@ type Decoder struct {
 	released bool
 }
 
-// NewDecoder returns a Decoder for spec. It takes [WithAllocator] and [WithWarnings].
+// NewDecoder returns a Decoder for spec. It takes [WithAllocator], [WithColumns] and [WithWarnings].
 func NewDecoder(spec *schema.Spec, opts ...Option) (*Decoder, error) {
 	s, err := settings.Resolve(opts)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := decode.NewPlan(spec, false)
+	plan, err := newPlan(spec, s, decode.Additions{})
 	if err != nil {
 		return nil, err
 	}

@@ -195,7 +195,7 @@ func TestWarnings(t *testing.T) {
 		{`'format': 'ranking_elwc', 'list_size': 2, 'example_features': [` + a + `]`, kit.ELWC(item, nil),
 			[]string{`the key "a", which the spec lists under example_features, occurs in no record; the data has it in features (the context)`}},
 		{`'features': [` + a + `, {'name': 'A', 'value_key': 'a', 'kind': 'var_len', 'dtype': 'int64'}]`, kit.Example(item),
-			[]string{`the columns "a" and "A" differ only by case, which Spark refuses; for Spark, rename one in a spec or --exclude it`}},
+			[]string{`the columns "a" and "A" differ only by case, which Spark refuses; for Spark, --rename or --exclude one`}},
 	} {
 		var fromDecoder, fromReader Warnings
 		spec := kit.Spec("{" + c.spec + "}")

@@ -23,7 +23,7 @@ func checkAgainstReference(t *testing.T, spec *schema.Spec, good, record []byte)
 		return
 	}
 	goodRow := kit.Must(referenceRow(spec, columns, good))(t)
-	plan := kit.Must(decode.NewPlan(spec, false))(t)
+	plan := kit.Must(decode.NewPlan(spec, decode.Additions{}))(t)
 	d := decode.NewRecords(plan, kit.Allocator(t), nil)
 	defer d.Release()
 	appendGood := func() {

@@ -168,10 +168,10 @@ func WithFormat(format schema.Format) Option {
 	}
 }
 
-// WithColumns makes inference look at only these columns, and keep their order.
-// For a spec that you have, set its Columns.
+// WithColumns picks and orders the columns by name. It replaces the Columns of
+// a spec that you give, and makes inference look at no other keys.
 //
-// Taken by inference and [Survey.Spec].
+// Taken by a Reader, [NewDecoder], inference and [Survey.Spec].
 func WithColumns(names ...string) Option {
 	return func(c *config) error {
 		c.settings.Columns = slices.Clone(names)

@@ -2,7 +2,9 @@ package arrowconv
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"sync/atomic"
 
@@ -32,7 +34,7 @@ func Open(ctx context.Context, paths []string, spec *schema.Spec, opts ...Option
 	if err != nil {
 		return nil, err
 	}
-	plan, err := decode.NewPlan(spec, s.SourceColumns)
+	plan, err := newPlan(spec, s, decode.Additions{SourceColumns: s.SourceColumns})
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +43,18 @@ func Open(ctx context.Context, paths []string, spec *schema.Spec, opts ...Option
 	config.Plan = plan
 	start := func() *scan.Rows { return scan.StartRows(ctx, config, s.OnBadRecord) }
 	return (*Reader)(scan.NewReader(plan.Schema, &fileSource{start: start, log: s.Log})), nil
+}
+
+// newPlan plans the decoding of a spec, with the settings' columns in place of its own if there are any.
+func newPlan(spec *schema.Spec, s *settings.Settings, additions decode.Additions) (*decode.Plan, error) {
+	if spec == nil {
+		return nil, fmt.Errorf("%w: it is nil", schema.ErrInvalid)
+	}
+	picked := *spec
+	if len(s.Columns) > 0 {
+		picked.Columns = s.Columns
+	}
+	return decode.NewPlan(&picked, additions)
 }
 
 // scanConfig returns what a Reader and inference have in common.
@@ -132,9 +146,24 @@ func (r *Reader) RecordBatch() arrow.RecordBatch { return r.reader().RecordBatch
 // Deprecated: Use [Reader.RecordBatch].
 func (r *Reader) Record() arrow.RecordBatch { return r.RecordBatch() }
 
-// Input returns the index, among the paths, of the one input that the current
-// batch comes from or, inside a handler of bad records, the bad record.
+// Input returns the index, among the paths, of the input that the current batch comes from or, inside a handler of bad
+// records, the bad record. Only a job's BatchSize joins the rows of several inputs, and it is then that of the first row.
 func (r *Reader) Input() int { return r.reader().Input() }
+
+// All yields each remaining batch, which lasts as in [Reader.RecordBatch]. If the reading
+// fails, the last pair has no batch and the error. The Reader must still be released.
+func (r *Reader) All() iter.Seq2[arrow.RecordBatch, error] {
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		for r.Next() {
+			if !yield(r.RecordBatch(), nil) {
+				return
+			}
+		}
+		if err := r.Err(); err != nil {
+			yield(nil, err)
+		}
+	}
+}
 
 // Err returns why Next returned false, or nil at the end of the inputs.
 func (r *Reader) Err() error { return r.reader().Err() }

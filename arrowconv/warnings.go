@@ -41,6 +41,8 @@ const (
 	// WarnKeyNotFound is a key of the spec, in Feature, that no record has; Count is 1.
 	// After 20 of them, one warning without a Feature has the Count of the others.
 	WarnKeyNotFound = WarningKind(diagnose.KeyNotFound)
+	// WarnKeysLeftOut is keys that records have and a job's given spec does not read. The first by name is in Feature.
+	WarnKeysLeftOut = WarningKind(diagnose.KeysLeftOut)
 	// WarnNoValues is an inferred column, in Feature, that is null in every row.
 	WarnNoValues = WarningKind(diagnose.NoValues)
 	// WarnListsLeftOut is Count records with feature lists that the format does not read.

@@ -85,6 +85,17 @@ func TestEveryCutAndEveryDamagedByte(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstSkipsArePrintedAndTheReportHasAll(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.write("in", kit.Framed(slices.Repeat([][]byte{[]byte("\xff")}, 250)...))
+	said := f.run(0, "tf2parquet", "--spec", "n.json", "in", "-o", "out", "--max-bad-records", "250", "--report", "report.json").stderr
+	kit.Mentions(t, said, "150 more skips are not shown")
+	if printed, listed := strings.Count(said, "warning: skipped"), len(f.report("report.json").Inputs[0].Skips); printed != 100 || listed != 250 {
+		t.Errorf("%d skips are printed, and %d listed", printed, listed)
+	}
+}
+
 func TestSkipsAreCountedReportedAndKept(t *testing.T) {
 	eachTool(t, func(f folder, tool, extension string) {
 		misfit, other := kit.Example(kit.Features{"n": kit.Floats(1)}), kit.Example(kit.Features{"n": kit.Ints(1, 2)})

@@ -105,14 +105,22 @@ func TestKillAndResumeEqualsAnUnbrokenRun(t *testing.T) {
 			return []string{"in", "--resume", "--max-bad-records", "99", "-o", dir + "/out/", "--rejects", dir + "/rejects", "--report", dir + "/report"}
 		}
 		f.run(0, tool, args("whole")...)
-		want := f.contents("whole")
+		// Only the report may show which files were kept.
+		contents := func(dir string) map[string]string {
+			files := f.contents(dir)
+			if report, exists := files["report"]; exists {
+				files["report"] = strings.ReplaceAll(report, `"kept": true`, `"kept": false`)
+			}
+			return files
+		}
+		want := contents("whole")
 		rng := rand.New(rand.NewPCG(1, 1))
 		killsInMidRun := 0
 		for round := range 20 {
 			dir := fmt.Sprint("round", round)
 			for range 3 {
 				killOnceWritten(f, f.command(tool, args(dir)...), fmt.Sprintf("%s/out/k=%d", dir, rng.IntN(3)), rng.IntN(10))
-				got := f.contents(dir)
+				got := contents(dir)
 				maps.DeleteFunc(got, func(name, _ string) bool { return strings.HasSuffix(name, ".tmp") })
 				for name, data := range got {
 					if data != want[name] || name == "out/_SUCCESS" && len(got) != len(want) {
@@ -124,7 +132,7 @@ func TestKillAndResumeEqualsAnUnbrokenRun(t *testing.T) {
 				}
 			}
 			f.run(0, tool, args(dir)...)
-			if !maps.Equal(f.contents(dir), want) {
+			if !maps.Equal(contents(dir), want) {
 				f.Fatalf("the resumed run differs: %v", f.names(dir))
 			}
 			kit.Check(f, os.RemoveAll(f.path(dir)))

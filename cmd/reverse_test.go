@@ -65,21 +65,46 @@ func TestEveryCaseSurvivesTheWayBack(t *testing.T) {
 	}
 }
 
+func TestFoldersBecomeFeaturesOnTheWayBack(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.write("in/day=1/to=a%2Fb/x", kit.Framed(kit.Example(kit.Features{"n": kit.Ints(0)})))
+	f.write("in/day=2/x", kit.Framed(kit.Example(kit.Features{"n": kit.Ints(1)})))
+	first := kit.Example(kit.Features{"n": kit.Ints(0), "day": kit.Ints(1), "to": kit.Strings("a/b")})
+	second := kit.Example(kit.Features{"n": kit.Ints(1), "day": kit.Ints(2)})
+	f.run(0, "tf2parquet", "in", "-o", "folders/")
+	f.run(0, "tf2parquet", "in", "-o", "one.parquet", "--rename", "day=date")
+	for _, args := range []string{"folders", "folders --spec n.json", "one.parquet", "one.parquet --spec n.json", "one.parquet --spec one.parquet"} {
+		f.run(0, back, append(strings.Fields(args), "-o", "back", "--overwrite")...)
+		f.wantBytes("back", kit.Framed(first, second))
+	}
+	f.run(0, back, "folders", "-o", "picked/", "--columns", "n,day")
+	f.wantBytes("picked/day=2/x.tfrecord", kit.Framed(second))
+
+	// The records' own key comes first.
+	own := kit.Framed(kit.Example(kit.Features{"day": kit.Ints(7)}))
+	f.write("own/day=1/x", own)
+	f.run(0, "tf2parquet", "own", "-o", "own.parquet", "--rename", "day=local")
+	kit.Mentions(t, f.run(0, back, "own.parquet", "-o", "own.back").stderr, "day=... folders are left out")
+	f.wantBytes("own.back", own)
+	f.run(1, back, "own.parquet", "-o", "strict.back", "--strict")
+}
+
 func TestTheKindsOfTableAndOfOutput(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	f.table("in/a.tfrecord.parquet", shard(0, 5))
-	f.table("in/k=1/b.arrow", shard(5, 7))
+	f.table("in/k/b.arrow", shard(5, 7))
 	f.table("none.parquet", nil, "--spec", "n.json")
 	f.write("stream", []byte(f.pipe(0, shard(7, 8), "tf2arrow", "-", "-o", "-").stdout))
 
-	kit.Mentions(t, f.run(0, back, "in", "none.parquet", "stream", "-o", "all").stderr, "8 rows from 4 inputs", "k=... folders")
+	kit.Mentions(t, f.run(0, back, "in", "none.parquet", "stream", "-o", "all").stderr, "8 rows from 4 inputs")
 	f.wantBytes("all", shard(0, 8))
-	for name, want := range map[string][]byte{"in/a.tfrecord.parquet": shard(0, 5), "in/k=1/b.arrow": shard(5, 7), "stream": shard(7, 8)} {
+	for name, want := range map[string][]byte{"in/a.tfrecord.parquet": shard(0, 5), "in/k/b.arrow": shard(5, 7), "stream": shard(7, 8)} {
 		kit.Equal(t, []string{f.pipe(0, f.read(name), back, "-", "-o", "-").stdout}, []string{string(want)})
 	}
 
-	f.run(0, back, "in", "stream", "--spec", "in/k=1/b.arrow", "-o", "s@3.rec")
+	f.run(0, back, "in", "stream", "--spec", "in/k/b.arrow", "-o", "s@3.rec")
 	f.wantBytes("s-00000-of-00003.rec", shard(0, 3))
 	f.wantBytes("s-00001-of-00003.rec", shard(3, 6))
 	f.wantBytes("s-00002-of-00003.rec", shard(6, 8))
@@ -87,8 +112,8 @@ func TestTheKindsOfTableAndOfOutput(t *testing.T) {
 	kit.Mentions(t, f.run(0, "tf2arrow", "few@2.gz", "-o", "few.arrow").stderr, "1 row from 2 inputs")
 
 	f.run(0, back, "in", "-o", "out/")
-	kit.Equal(t, f.names("out"), []string{"_SUCCESS", "a.tfrecord", "k=1/b.tfrecord"})
-	f.wantBytes("out/k=1/b.tfrecord", shard(5, 7))
+	kit.Equal(t, f.names("out"), []string{"_SUCCESS", "a.tfrecord", "k__b.tfrecord"})
+	f.wantBytes("out/k__b.tfrecord", shard(5, 7))
 	kit.Mentions(t, f.run(0, back, "in", "-o", "out", "--overwrite", "--compression", "zlib").stderr, "2 other files")
 	f.wantBytes("out/a.tfrecord", shard(0, 5))
 }

@@ -12,12 +12,15 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/run"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
+	"github.com/tfarrow/tfarrow/schema"
 )
 
 // cancelGrace is how long a cancelled job may take to end by itself. It cannot while it is blocked on a pipe or a disk.
@@ -36,6 +39,7 @@ type call struct {
 	resolver *resolve.Resolver
 	inputs   []inputs.Input
 	opener   *inputs.Opener
+	target   *plan.Target
 	ledger   *account.Ledger
 }
 
@@ -49,8 +53,8 @@ func newCall(job Job) (*call, error) {
 	c.store = stores.NewRouter(job.Stores, cmp.Or[storage.Store](job.Store, storage.Local()))
 	c.memory = run.ShareMemory(job.Memory, slices.ContainsFunc(job.inputPaths(), stores.IsURL), stores.IsURL(job.Output))
 	c.pool = work.NewPool(job.Workers, c.memory.Pool)
-	// A task may be run again, so it always replaces its output.
-	c.files = outputs.NewFiles(c.store, job.Overwrite || job.Resume || job.isTaskOfDirectory())
+	c.files = outputs.NewFiles(c.store, job.mayReplace())
+	c.account.IsStrict = job.Strict
 	return c, nil
 }
 
@@ -63,8 +67,9 @@ func perform[T any](ctx context.Context, job Job, work func(*call, context.Conte
 	defer c.close()
 	var result *T
 	err = await(ctx, func() (err error) {
-		defer c.release()
 		result, err = work(c, ctx)
+		err = cmp.Or(err, c.account.CheckStrict())
+		c.release(ctx, err)
 		return err
 	})
 	if err != nil {
@@ -93,14 +98,22 @@ func await(ctx context.Context, work func() error) (err error) {
 	return err
 }
 
-// release is for the goroutine that has done the work, once that has ended.
-func (c *call) release() {
+// release is for the goroutine that has done the work, once that has ended with err.
+func (c *call) release(ctx context.Context, err error) {
+	// A job that is refused changes nothing.
+	if err != nil && !isUsageError(err) && c.job.ReportFile != "" && c.job.mayReplace() {
+		account.DropReport(context.WithoutCancel(ctx), c.store, c.job.ReportFile, c.target != nil)
+	}
 	if c.opener != nil {
 		c.opener.Close()
 	}
 	if c.ledger != nil {
 		c.ledger.Close()
 	}
+}
+
+func isUsageError(err error) bool {
+	return errors.Is(err, ErrRefused) || errors.Is(err, schema.ErrInvalid)
 }
 
 // close drops the unfinished files and ends the callbacks. Work that is blocked may still be under way.
@@ -113,7 +126,8 @@ func (c *call) close() {
 // record that is bad says more of the spec or the file, so it is not suggested there.
 func (j *Job) suggestSkipping(err error) error {
 	bad, isBad := errors.AsType[*arrowconv.RecordError](err)
-	if !isBad || bad.Record == 0 || j.MaxBadRecords > 0 || errors.Is(err, infer.ErrTooManyKeys) || errors.Is(err, arrowconv.ErrNotInSample) {
+	isJobsFault := errors.Is(err, infer.ErrTooManyKeys) || errors.Is(err, arrowconv.ErrNotInSample) || errors.Is(err, decode.ErrFolderDiffers)
+	if !isBad || isJobsFault || bad.Record == 0 || j.MaxBadRecords > 0 {
 		return err
 	}
 	if isIntact := bad.Data != nil; isIntact && !j.hasSpec() {

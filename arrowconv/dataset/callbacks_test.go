@@ -28,6 +28,7 @@ func TestSkipsAndWarningsComeAsValuesInEveryKindOfJob(t *testing.T) {
 		} else {
 			kit.Must(Convert(t.Context(), job))(t)
 		}
+		slices.Sort(seen)
 		kit.Equal(t, seen, []string{"input 2", "no_values never"})
 	}
 }

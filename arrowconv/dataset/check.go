@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,9 +10,7 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
-	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
-	"github.com/tfarrow/tfarrow/schema"
 )
 
 // Check reads every input to its end, and writes only the job's ReportFile and RejectsFile (--check).
@@ -48,18 +45,20 @@ func Check(ctx context.Context, job Job, onInput func(InputReport)) (*Report, er
 
 	var inferenceErr error
 	report, err := perform(ctx, job, func(c *call, ctx context.Context) (*Report, error) {
-		target, err := c.openWithoutOutput(ctx, c.job.resolveOptions())
+		if err := c.openTarget(ctx, c.job.resolveOptions(), ""); err != nil {
+			return nil, err
+		}
+		p, err := c.planWithoutSpec()
 		if err != nil {
 			return nil, err
 		}
-		p := target.Plan(decode.CountingPlan(), nil)
 		if c.resolver.HasChoices() {
-			decoding, err := c.plan(ctx, target)
+			decoding, err := c.plan(ctx)
 			// If the data defeats inference, the check goes on with just the checksums, unless a pipe may have lost bytes to the attempt.
-			switch isUsageErr := errors.Is(err, ErrRefused) || errors.Is(err, schema.ErrInvalid); {
+			switch {
 			case err == nil:
 				p = decoding
-			case isUsageErr || ctx.Err() != nil || slices.ContainsFunc(c.inputs, inputs.Input.IsPipe):
+			case isUsageError(err) || ctx.Err() != nil || slices.ContainsFunc(c.inputs, inputs.Input.IsPipe):
 				return nil, err
 			}
 			inferenceErr = err

@@ -2,17 +2,16 @@ package dataset
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/run"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/sink"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
 )
@@ -26,44 +25,29 @@ import (
 // returns the context's error, without waiting long for a pipe that is blocked.
 func Convert(ctx context.Context, job Job) (*Report, error) {
 	return perform(ctx, job, func(c *call, ctx context.Context) (*Report, error) {
-		target, err := c.openTarget(ctx)
-		if err != nil {
+		if err := c.openConversion(ctx); err != nil {
 			return nil, err
 		}
-		if c.mayGuess(ctx, target) {
-			return c.convertOnGuess(ctx, target)
+		if c.mayGuess(ctx) {
+			return c.convertOnGuess(ctx)
 		}
-		return c.convert(ctx, target)
+		return c.convert(ctx)
 	})
 }
 
-// openTarget lists the inputs and checks the outputs.
-func (c *call) openTarget(ctx context.Context) (*plan.Target, error) {
-	job := &c.job
-	switch {
-	case len(job.inputPaths()) == 0:
-		return nil, inputs.ErrNone
-	case job.Output == "":
-		return nil, errNoOutput
+func (c *call) openConversion(ctx context.Context) error {
+	switch job := &c.job; {
+	case job.Plan != nil:
+		return errNoPlanStep
+	case job.Output == "" && len(job.inputPaths()) > 0:
+		return errNoOutput
 	}
-	if err := c.open(ctx, job.resolveOptions()); err != nil {
-		return nil, err
-	}
-	request := c.request(job.Output)
-	switch {
-	case !outputs.IsDirectory(ctx, c.store, job.Output):
-		return request.OpenFile(ctx)
-	case job.Limit != nil:
-		return nil, refusal.Errorf("--limit needs a single file as OUTPUT, not a directory")
-	case job.Task != nil:
-		return request.OpenTask(ctx, job.Task.Output)
-	}
-	return request.OpenDirectory(ctx)
+	return c.openTarget(ctx, c.job.resolveOptions(), c.job.Output)
 }
 
 // convert is plan, run, commit. It reads the inputs twice if the spec depends on them.
-func (c *call) convert(ctx context.Context, target *plan.Target) (*Report, error) {
-	p, err := c.plan(ctx, target)
+func (c *call) convert(ctx context.Context) (*Report, error) {
+	p, err := c.plan(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -75,37 +59,44 @@ func (c *call) convert(ctx context.Context, target *plan.Target) (*Report, error
 }
 
 // plan settles the spec, and with it all that the job will do.
-func (c *call) plan(ctx context.Context, target *plan.Target) (*plan.Plan, error) {
+func (c *call) plan(ctx context.Context) (*plan.Plan, error) {
 	job := &c.job
 	how := c.surveying(resolve.ForConversion)
+	if len(how.Inputs) == 0 {
+		return c.planWithoutSpec() // there is nothing to append
+	}
 	// A file that holds one whole input stores its survey, so that a resumed job need not read that input.
 	var stored *infer.Scope
-	if target.Directory != nil && job.FileSize == 0 && job.InferRecords == 0 && job.SurveysFile == "" {
+	if c.target.Directory != nil && job.FileSize == 0 && job.InferRecords == 0 && job.SurveysFile == "" {
 		stored = c.resolver.Scope()
-		how.Stored = target.StoredSurvey
+		how.Stored = c.target.StoredSurvey
 		how.StoredAreRemote = stores.IsURL(job.Output)
 	}
 	resolved, err := c.resolver.Settle(ctx, how)
 	if err != nil {
 		return nil, err
 	}
-	return c.adopt(target, resolved, stored), nil
+	return c.target.Plan(resolved.Decoding, stored), nil
 }
 
-// adopt returns the plan for the final spec.
-func (c *call) adopt(target *plan.Target, resolved *resolve.Resolved, survey *infer.Scope) *plan.Plan {
-	c.account.Log.Expect(resolved.Decoding.Expected)
-	if target.Directory == nil && c.job.Output != "" && !c.job.SourceColumns {
-		for _, key := range inputs.PartitionKeys(c.inputs) {
-			if !resolved.Decoding.Schema.HasField(key) {
-				c.account.Warn(fmt.Sprintf("a single output loses the values of the %s=... folders; write a directory, or add --source-columns", key))
-			}
-		}
+// planWithoutSpec returns the plan for records that are only counted.
+func (c *call) planWithoutSpec() (*plan.Plan, error) {
+	counting, err := decode.NewPlan(nil, decode.Additions{})
+	if err != nil {
+		return nil, err
 	}
-	return target.Plan(resolved.Decoding, survey)
+	return c.target.Plan(counting, nil), nil
 }
 
 func (c *call) runAndCommit(ctx context.Context, runner *run.Runner, p *plan.Plan) (*Report, error) {
+	// A strict job ends here, with nothing changed, for all that is known so far.
+	c.account.WarnOfSpec()
+	if err := c.account.CheckStrict(); err != nil {
+		return nil, err
+	}
+	if hint := p.RedoHint(); hint != "" {
+		c.account.Hint(hint)
+	}
 	newSink := sink.New
 	if c.job.isTaskOfDirectory() {
 		newSink = sink.NewForTask
@@ -125,7 +116,10 @@ func (c *call) runAndCommit(ctx context.Context, runner *run.Runner, p *plan.Pla
 func (c *call) commit(ctx context.Context, commitOutputs func(context.Context) error) (*Report, error) {
 	// What one shard lacks says nothing about the dataset, so a task leaves those warnings to Finish.
 	if !c.job.isTaskOfDirectory() {
-		c.account.WarnOfLog()
+		c.account.WarnOfData()
+	}
+	if err := c.account.CheckStrict(); err != nil {
+		return nil, err
 	}
 	if err := commitOutputs(ctx); err != nil {
 		return nil, err
@@ -135,25 +129,25 @@ func (c *call) commit(ctx context.Context, commitOutputs func(context.Context) e
 
 // mayGuess reports whether the inputs can be read again, nobody sees the output
 // before it is proved, and inference would read just what the conversion does.
-func (c *call) mayGuess(ctx context.Context, target *plan.Target) bool {
+func (c *call) mayGuess(ctx context.Context) bool {
 	job := &c.job
 	infersFromAll := c.resolver.Given() == nil && job.Limit == nil && job.InferRecords == 0 && job.SurveysFile == ""
-	isHidden := target.Directory == nil && !outputs.IsStream(ctx, c.store, job.Output)
+	isHidden := c.target.Directory == nil && !outputs.IsStream(ctx, c.store, job.Output)
 	return infersFromAll && isHidden && !slices.ContainsFunc(c.inputs, inputs.Input.IsPipe)
 }
 
 // convertOnGuess converts in one pass if the first records give the final spec. If they do not, it aborts the sink and runs again.
-func (c *call) convertOnGuess(ctx context.Context, target *plan.Target) (*Report, error) {
+func (c *call) convertOnGuess(ctx context.Context) (*Report, error) {
 	guessed, sample := c.resolver.Guess(ctx, c.inputs, c.opener, c.pool)
 	if guessed == nil {
-		return c.convert(ctx, target)
+		return c.convert(ctx)
 	}
 	runner, err := c.newRunner(ctx)
 	if err != nil {
 		return nil, err
 	}
 	guess := run.Guess{
-		Plan:      target.Plan(guessed.Decoding, c.resolver.Scope()),
+		Plan:      c.target.Plan(guessed.Decoding, c.resolver.Scope()),
 		Surveyor:  scan.Surveyor{Total: &infer.Survey{Given: sample.Given}, Skip: c.surveying(resolve.ForConversion).Skip, Choices: c.resolver.Choices()},
 		Holds:     func(survey *infer.Survey) bool { return resolve.Equal(guessed, c.resolver.Try(survey)) },
 		NextCheck: sample.Records,
@@ -171,11 +165,10 @@ func (c *call) convertOnGuess(ctx context.Context, target *plan.Target) (*Report
 	if err != nil {
 		return nil, err
 	}
-	p := c.adopt(target, resolved, nil)
 	if isWritten && resolve.Equal(guessed, resolved) {
 		return c.commit(ctx, out.Commit)
 	}
 	out.Abort()
 	c.ledger.Restart()
-	return c.runAndCommit(ctx, runner, p)
+	return c.runAndCommit(ctx, runner, c.target.Plan(resolved.Decoding, nil))
 }

@@ -6,7 +6,7 @@
 //
 //	report, err := dataset.Convert(ctx, dataset.Job{Inputs: []string{"data/"}, Output: "out/", Resume: true})
 //
-// [Read] gives a job's rows to a function, and [Open] returns a Reader of local inputs.
+// [NewReader] gives a job's rows as batches, and [Read] to a function. [Open] takes arrowconv's options in place of a job.
 // [Check] looks for faults. [Spec], [Inspect] and [Survey] stop before the conversion.
 // [NewPlan] cuts a job into tasks for a cluster. [Reverse] writes tables back to TFRecord.
 //

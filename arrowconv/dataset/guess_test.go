@@ -153,6 +153,22 @@ func TestAGuessThatEveryRecordFitsIsStillChecked(t *testing.T) {
 	}
 }
 
+func TestNoGuessIsMadeFromManyRareKeys(t *testing.T) {
+	f := newFolder(t)
+	var all []kit.Features
+	for i := range 60_000 {
+		all = append(all, kit.Features{fmt.Sprint("key", i): kit.Ints(1)})
+	}
+	f.write("in", records(all...))
+	j := dataset.Job{Inputs: []string{"in"}, Output: "out.parquet"}
+	j.OnProgress = func(progress dataset.Progress) {
+		if !progress.Inferring {
+			t.Error("records are decoded into tens of thousands of columns")
+		}
+	}
+	f.fails(j, false, "limit of 50000")
+}
+
 func TestAResumedJobReadsNoKeptInput(t *testing.T) {
 	for _, format := range formats {
 		f := newFolder(t)

@@ -50,6 +50,8 @@ type Job struct {
 	Store storage.Store
 	// Task (--task), unless nil, stands for Inputs: see [NewPlan].
 	Task *Task
+	// Plan (--plan), unless nil, stands for Inputs too, in [Spec], [Begin] and [Finish].
+	Plan *Plan
 
 	// Spec, or else SpecFile (--spec), says how records become rows. With
 	// neither, a spec is inferred. SpecFile is a URL or a local file, of any
@@ -73,6 +75,10 @@ type Job struct {
 	FindTensors bool
 	// Explode (--explode) replaces the spec's Explode.
 	Explode []string
+	// Rename (--rename OLD=NEW) gives columns new names, by their old ones, which the other fields use. A column keeps its key.
+	Rename map[string]string
+	// PlainNames (--rename auto) makes every other name ASCII letters, digits and _, as BigQuery wants.
+	PlainNames bool
 	// InferRecords (--infer-records) infers from only that many records.
 	InferRecords int64
 	// SurveysFile (--from-surveys) is a URL, a local file or "-", with the JSON of
@@ -88,12 +94,18 @@ type Job struct {
 	// RowGroupSize (--row-group-size) is that of a Parquet row group, in Arrow bytes.
 	// By default row groups are sized by what they store.
 	RowGroupSize int64
-	// BatchSize (--batch-size) is the most rows in a batch.
+	// BatchSize (--batch-size) is the most rows in a batch of the Output. In [NewReader] and
+	// [Read], every batch but the last has exactly that many, unless it would pass 2 GiB.
 	BatchSize int
 	// Overwrite (--overwrite) replaces existing output, and deletes a directory's outputs of other inputs.
 	Overwrite bool
 	// Resume (--resume) keeps those files of an output directory that are still current.
 	Resume bool
+	// Append (--append) is Resume for a directory that grows. It converts only the inputs that
+	// the directory lacks, and keeps the earlier files whatever has become of their inputs or the spec.
+	Append bool
+	// Strict (--strict) makes any warning fail the job before its output is complete. A hint or a skip is no warning.
+	Strict bool
 
 	// Workers (--workers) is the number of cores to use.
 	Workers int
@@ -109,7 +121,7 @@ type Job struct {
 	MaxBadRecords int64
 	// RejectsFile (--rejects) gets the skipped records whose checksums hold, as TFRecord.
 	RejectsFile string
-	// ReportFile (--report) gets each input's rows and skips, as JSON.
+	// ReportFile (--report) gets the warnings, and each input's rows and skips, as JSON.
 	ReportFile string
 
 	// The callbacks may be nil. They are called one at a time, from any
@@ -157,7 +169,19 @@ func (j *Job) inputPaths() []string {
 	if j.Task != nil {
 		return []string{j.Task.Input}
 	}
-	return j.Inputs
+	if j.Plan == nil {
+		return j.Inputs
+	}
+	var paths []string
+	for _, task := range j.Plan.Tasks {
+		paths = append(paths, task.Input)
+	}
+	return paths
+}
+
+// mayReplace reports whether the job may write where a file is. A task may be run again, so it always may.
+func (j *Job) mayReplace() bool {
+	return j.Overwrite || j.Resume || j.Append || j.isTaskOfDirectory()
 }
 
 // sideFiles returns the outputs besides Output.

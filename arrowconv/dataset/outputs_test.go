@@ -216,12 +216,7 @@ func TestAStoreMayHaveURLsAsPaths(t *testing.T) {
 
 func TestWarningsAboutOutputs(t *testing.T) {
 	f := newFolder(t)
-	f.writeShards("d/day=1/n=0/a", "d/day=2/n=1/a", "logs/10:00", "logs/11:00")
-	f.warns(job("1.parquet", "d"), "loses the values of the day=... folders")
-	f.warns(job("2.parquet", "d/day=1"))
-	j := job("3.parquet", "d")
-	j.SourceColumns = true
-	f.warns(j)
+	f.writeShards("logs/10:00", "logs/11:00")
 	f.warns(job("out/", "logs"), "Spark cannot open out/10:00.parquet")
 	f.warns(job("12:00.parquet", "logs"), "Spark cannot open 12:00.parquet")
 }
@@ -308,7 +303,11 @@ func TestSuccessIsMarkedLastAndNeverAfterAFailure(t *testing.T) {
 		if (err == nil) != (failAt == "nothing") {
 			t.Errorf("with a failure of %s: %v", failAt, err)
 		}
-		kit.Equal(t, store.steps, steps[:min(at+1, len(steps))])
+		want := steps[:min(at+1, len(steps))]
+		if failAt == "commit out/_SUCCESS" {
+			want = append(want, "remove report")
+		}
+		kit.Equal(t, store.steps, want)
 		for name := range f.contents(".") {
 			if strings.HasSuffix(name, ".tmp") {
 				t.Errorf("with a failure of %s, %s is left", failAt, name)

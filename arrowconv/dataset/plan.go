@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"context"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
@@ -28,49 +29,64 @@ type Plan struct {
 // A scheduler then takes these steps. Those with a task may run anywhere, side by side, and more than once.
 //
 //  1. If the plan NeedsSurveys, call [Survey] with each task and the plan's Spec.
-//  2. Call [Spec] with the job and those surveys.
-//  3. Call [Begin] with the job.
+//  2. Call [Spec] with the job, the plan and those surveys.
+//  3. Call [Begin] with the job and the plan.
 //  4. Call [Convert] with each task and that spec. It takes no lock, and touches only its own file.
-//  5. Call [Finish] with the job and the surveys.
+//  5. Call [Finish] with the job, the plan and the surveys.
+//
+// A job that appends has tasks only for the inputs that it converts. If there are none, it needs no spec.
 func NewPlan(ctx context.Context, job Job) (*Plan, error) {
 	return perform(ctx, job, func(c *call, ctx context.Context) (*Plan, error) {
-		target, err := c.openForTasks(ctx)
-		if err != nil {
+		if job.Plan != nil {
+			return nil, errNoPlanStep
+		}
+		if err := c.openForTasks(ctx); err != nil {
 			return nil, err
 		}
-		draft := target.Draft()
+		var folders *Folders
+		if keys := c.resolver.FoldersForTasks(); len(keys) > 0 {
+			folders = &Folders{keys: keys}
+		}
+		draft := c.target.Draft()
 		given := c.resolver.Given()
-		printed := &Plan{Deletes: draft.Deletes(), Spec: given, NeedsSurveys: given == nil || job.FindText || job.FindTensors}
-		for _, item := range draft.Items {
-			printed.Tasks = append(printed.Tasks, newTask(item))
+		printed := &Plan{Tasks: []Task{}, Deletes: draft.Deletes(), Spec: given, NeedsSurveys: given == nil || job.FindText || job.FindTensors}
+		for _, item := range slices.Concat(draft.Groups()...) {
+			printed.Tasks = append(printed.Tasks, newTask(draft, item, folders))
 		}
 		return printed, nil
 	})
 }
 
+var errNoPlanStep = refusal.Errorf("--plan is for --print-spec and --step")
+
+func (p *Plan) printed() plan.Printed {
+	printed := plan.Printed{Deletes: p.Deletes}
+	for _, task := range p.Tasks {
+		printed.Outputs = append(printed.Outputs, task.Output)
+	}
+	return printed
+}
+
 // openForTasks is openTarget for a job whose tasks run elsewhere.
-func (c *call) openForTasks(ctx context.Context) (*plan.Target, error) {
+func (c *call) openForTasks(ctx context.Context) error {
 	job := &c.job
 	switch {
-	case len(job.Inputs) == 0:
-		return nil, inputs.ErrNone
+	case job.Task != nil:
+		return inputs.ErrNone
 	case job.FileSize > 0 || job.Limit != nil || job.InferRecords > 0 || len(job.sideFiles()) > 0:
-		return nil, refusal.Errorf("a job that is cut into tasks, as for Spark, takes no --file-size, --limit, --infer-records, --rejects or --report")
+		return refusal.Errorf("a job that is cut into tasks, as for Spark, takes no --file-size, --limit, --infer-records, --rejects or --report")
 	case job.Output != "" && !outputs.EndsInSlash(job.Output):
-		return nil, refusal.Errorf("a job that is cut into tasks needs a directory as OUTPUT; end it with /")
+		return refusal.Errorf("a job that is cut into tasks needs a directory as OUTPUT; end it with /")
 	}
-	if err := c.open(ctx, job.resolveOptions()); err != nil {
-		return nil, err
+	if err := c.openTarget(ctx, job.resolveOptions(), job.Output); err != nil {
+		return err
 	}
 	for _, in := range c.inputs {
 		if in.IsPipe() || !utf8.ValidString(in.Name) {
-			return nil, refusal.Errorf("%s: a task's input must be a file, with a name in UTF-8", in.Name)
+			return refusal.Errorf("%s: a task's input must be a file, with a name in UTF-8", in.Name)
 		}
 	}
-	if job.Output == "" {
-		return c.request("").OpenFile(ctx)
-	}
-	return c.request(job.Output).OpenDirectory(ctx)
+	return c.account.CheckStrict()
 }
 
 // Begin marks the directory of a [Plan] as incomplete, and removes what killed tasks left (--step begin).
@@ -79,28 +95,36 @@ func Begin(ctx context.Context, job Job) error {
 		return errNoOutput
 	}
 	_, err := perform(ctx, job, func(c *call, ctx context.Context) (*struct{}, error) {
-		target, err := c.openForTasks(ctx)
-		if err != nil {
+		if err := c.openForTasks(ctx); err != nil {
 			return nil, err
 		}
-		return nil, sink.Begin(ctx, c.store, target.Directory)
+		return nil, sink.Begin(ctx, c.store, c.target.Directory)
 	})
 	return err
 }
 
-// Finish ends a [Plan] (--step finish). It makes sure that each input has its current
+// Finish ends the job's Plan (--step finish). It makes sure that each task has its
 // output, gives the warnings, deletes what the plan said, and writes _SUCCESS.
+//
+// Without a Plan it lists the inputs again. They may no longer be those that were
+// planned, so it then deletes nothing, and refuses a directory that has something to delete.
 func Finish(ctx context.Context, job Job) (*Report, error) {
-	if job.Output == "" {
+	switch {
+	case job.Output == "":
 		return nil, errNoOutput
+	case job.Append && job.Plan == nil:
+		return nil, refusal.Errorf("--step finish cannot tell which files are new; with --append, give it --plan FILE")
 	}
 	job.Resume = true // the tasks' files are there
 	return perform(ctx, job, func(c *call, ctx context.Context) (*Report, error) {
-		target, err := c.openForTasks(ctx)
-		if err != nil {
+		if err := c.openForTasks(ctx); err != nil {
 			return nil, err
 		}
-		p, err := c.plan(ctx, target)
+		if deletes := c.target.Draft().Deletes(); job.Plan == nil && len(deletes) > 0 {
+			return nil, refusal.Errorf("%s is the output of no input that is there now, and only a plan can say whether to delete it; give --plan FILE, as --print-plan printed it",
+				c.target.Directory.Path(deletes[0]))
+		}
+		p, err := c.plan(ctx)
 		if err != nil {
 			return nil, err
 		}

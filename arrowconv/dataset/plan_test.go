@@ -1,6 +1,8 @@
 package dataset_test
 
 import (
+	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"testing"
@@ -13,7 +15,11 @@ import (
 
 func (f folder) plan(j dataset.Job) *dataset.Plan {
 	f.Helper()
-	return kit.Must(dataset.NewPlan(f.Context(), j))(f)
+	// A plan reaches other processes as JSON.
+	printed := kit.Must(json.Marshal(kit.Must(dataset.NewPlan(f.Context(), j))(f)))(f)
+	plan := new(dataset.Plan)
+	kit.Check(f, json.Unmarshal(printed, plan))
+	return plan
 }
 
 // taskOf returns the job for one task of j, which must have its final spec.
@@ -26,11 +32,13 @@ func taskOf(j dataset.Job, task dataset.Task) dataset.Job {
 func (f folder) runTasks(j dataset.Job) outcome {
 	f.Helper()
 	plan := f.plan(j)
-	kit.Check(f, dataset.Begin(f.Context(), j))
+	planned := j
+	planned.Plan = plan
+	kit.Check(f, dataset.Begin(f.Context(), planned))
 	for _, task := range plan.Tasks {
 		f.warns(taskOf(j, task))
 	}
-	return kit.Must(f.tryWith(dataset.Finish, j))(f)
+	return kit.Must(f.tryWith(dataset.Finish, planned))(f)
 }
 
 func TestTasksWriteWhatOneJobDoes(t *testing.T) {
@@ -119,6 +127,61 @@ func TestFinishNeedsEveryOutputAndCountsAllSkips(t *testing.T) {
 	f.write("a", shard(0, 2))
 	f.fails(taskOf(j, tasks[0]), false, "has changed since it was listed")
 	finishFails("not the output of a as that is now")
+}
+
+func TestFinishActsOnThePlanAsItWasPrinted(t *testing.T) {
+	f := newFolder(t)
+	f.writeShards("d/a", "d/b")
+	j := job("out/", "d")
+	j.Overwrite = true
+	plan := f.plan(j)
+	for _, task := range plan.Tasks {
+		f.convert(taskOf(j, task))
+	}
+	kit.Check(t, os.Remove("d/b"))
+	f.write("d/late", shard(9, 10))
+	if _, err := dataset.Finish(t.Context(), j); !errors.Is(err, dataset.ErrRefused) {
+		t.Errorf("without the plan: %v", err)
+	}
+	j.Plan = plan
+	kit.Must(dataset.Finish(t.Context(), j))(t)
+	kit.Equal(t, f.allRows("out"), numbers(0, 2))
+
+	// A file that the plan has never heard of is neither deleted nor taken into the dataset.
+	late := job("out/", "d/late")
+	late.Append = true
+	f.convert(late)
+	_, err := dataset.Finish(t.Context(), j)
+	kit.Mentions(t, err, "out/late.parquet has appeared")
+	kit.Equal(t, f.allRows("out"), []string{"0", "1", "9"})
+}
+
+func TestATaskDoesNotReplaceTheFileOfAnotherJob(t *testing.T) {
+	f := newFolder(t)
+	f.writeShards("monday/a", "tuesday/a")
+	monday := job("out/", "monday")
+	tuesday := job("out/", "tuesday")
+	mondaysTask := taskOf(monday, f.plan(monday).Tasks[0])
+	tuesdaysTask := taskOf(tuesday, f.plan(tuesday).Tasks[0])
+	f.convert(mondaysTask)
+	f.refuses(tuesdaysTask, "out/a.parquet has appeared")
+	kit.Equal(t, f.allRows("out"), numbers(0, 1))
+}
+
+func TestTasksAppendWhatIsNew(t *testing.T) {
+	f := newFolder(t)
+	f.writeShards("d/day=1/a", "d/day=2/a")
+	j := job("out/", "d")
+	j.Append = true
+	f.runTasks(j)
+	kit.Check(t, os.RemoveAll("d/day=1"))
+	f.write("d/day=3/a", shard(2, 3))
+	for _, tasks := range []int{1, 0} {
+		if done := f.runTasks(j); len(done.Inputs) != tasks {
+			t.Errorf("%d tasks, want %d", len(done.Inputs), tasks)
+		}
+		kit.Equal(t, f.allRows("out"), numbers(0, 3))
+	}
 }
 
 func TestATaskReadsALocalCopyWithAnotherTime(t *testing.T) {

@@ -3,28 +3,49 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/tfarrow/tfarrow/arrowconv"
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/run"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/settings"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
-// Read is [Convert] with a function in place of the Output (--head). use gets each batch on the caller's
-// goroutine, in turn with the job's callbacks. The batch lasts until use returns, unless it is retained. Its error ends the job.
-func Read(ctx context.Context, job Job, use func(arrow.RecordBatch) error) (*Report, error) {
+// NewReader returns the rows of a job as an array.RecordReader. It takes every input, store and spec that [Convert] does.
+//
+// It lists the inputs and settles the spec before it returns, so the schema is known. The job's rejects and report
+// appear once the last batch has been read. A field that is only for an Output, such as FileSize, is an error.
+// The caller must release the Reader.
+func NewReader(ctx context.Context, job Job) (*arrowconv.Reader, error) {
+	_, reader, err := newJobReader(ctx, job)
+	return reader, err
+}
+
+func newJobReader(ctx context.Context, job Job) (*call, *arrowconv.Reader, error) {
 	c, err := newCall(job)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = c.job.validateForReading()
 	}
-	reader, err := c.startReading(ctx, c.job.resolveOptions(), nil, c.endReading)
+	if err != nil {
+		return nil, nil, err
+	}
+	source := &jobSource{call: c, ctx: ctx, end: c.endReading}
+	reader, err := source.start(c.job.resolveOptions(), nil, job.BatchSize)
+	return c, reader, err
+}
+
+// Read is [NewReader] with a function for the batches (--head). use is called on the caller's goroutine, in turn
+// with the job's callbacks. A batch lasts until use returns, unless it is retained. An error of use ends the job.
+func Read(ctx context.Context, job Job, use func(arrow.RecordBatch) error) (*Report, error) {
+	c, reader, err := newJobReader(ctx, job)
 	if err != nil {
 		return nil, err
 	}
@@ -44,16 +65,19 @@ func Read(ctx context.Context, job Job, use func(arrow.RecordBatch) error) (*Rep
 // Open is [arrowconv.Open] for local inputs that are named as in [Job.Inputs].
 // A nil spec is inferred first, from every record of a file and from a sample of a pipe.
 //
-// It takes the options of arrowconv.Open and [arrowconv.Infer], but for
-// WithOpener. The handler of WithBadRecords sees each bad record once, when the
-// Reader comes to it. WithWarnings also collects the warnings about the inputs.
+// It takes the options of arrowconv.Open and [arrowconv.Infer]. WithOpener is an error,
+// since the inputs are listed first: give [NewReader] a Store. The handler of WithBadRecords sees each
+// bad record once, when the Reader comes to it. WithWarnings also collects the warnings about the inputs.
 func Open(ctx context.Context, paths []string, spec *schema.Spec, opts ...arrowconv.Option) (*arrowconv.Reader, error) {
 	s, err := settings.Resolve(opts)
 	if err != nil {
 		return nil, err
 	}
+	if s.Open != nil {
+		return nil, refusal.Errorf("dataset.Open lists local files, so it takes no WithOpener; give NewReader a Job with a Store")
+	}
 	job := Job{
-		Inputs: paths, Spec: spec, SourceColumns: s.SourceColumns, Limit: s.Limit, BatchSize: s.BatchSize,
+		Inputs: paths, Spec: spec, RecordFormat: s.Format, SourceColumns: s.SourceColumns, Limit: s.Limit, BatchSize: s.BatchSize,
 		Workers: s.Workers, Memory: s.Memory, Unordered: s.Unordered, Allocator: s.Allocator,
 		OnWarning: func(warning Warning) {
 			if !warning.IsHint {
@@ -70,53 +94,13 @@ func Open(ctx context.Context, paths []string, spec *schema.Spec, opts ...arrowc
 	}
 	c.account.Log = s.Log
 	options := c.job.resolveOptions()
+	options.Selection = choice.Literal(s.Columns)
 	if spec == nil {
-		options.Format = s.Format
-		options.Selection = choice.Literal(s.Columns)
 		options.SampleRecords = s.SampleRecords
 		options.SampleBytes = s.SampleBytes
 	}
-	return c.startReading(ctx, options, s.OnBadRecord, func(_ context.Context, err error) error { return err })
-}
-
-// openWithoutOutput is openTarget for a job that writes only its rejects and its report.
-func (c *call) openWithoutOutput(ctx context.Context, options resolve.Options) (*plan.Target, error) {
-	if len(c.job.inputPaths()) == 0 {
-		return nil, inputs.ErrNone
-	}
-	if err := c.open(ctx, options); err != nil {
-		return nil, err
-	}
-	return c.request("").OpenFile(ctx)
-}
-
-// startReading plans a job without an output, and returns a Reader that takes over the call.
-// skip is as in [run.Runner.Batches]. end is given the error of the reading, or nil, and returns that of the job.
-func (c *call) startReading(ctx context.Context, options resolve.Options, skip scan.Skipper, end func(context.Context, error) error) (*arrowconv.Reader, error) {
-	var reader *scan.Reader
-	err := await(ctx, func() (err error) {
-		defer func() {
-			if err != nil {
-				c.release()
-			}
-		}()
-		target, err := c.openWithoutOutput(ctx, options)
-		if err != nil {
-			return err
-		}
-		p, err := c.plan(ctx, target)
-		if err != nil {
-			return err
-		}
-		runner, err := c.newRunner(ctx)
-		reader = scan.NewReader(p.Decoding.Schema, &jobSource{Source: runner.Batches(ctx, p, skip), call: c, ctx: ctx, end: end})
-		return cmp.Or(err, ctx.Err())
-	})
-	if err != nil {
-		defer c.close()
-		return nil, end(ctx, err)
-	}
-	return (*arrowconv.Reader)(reader), nil
+	source := &jobSource{call: c, ctx: ctx, end: func(_ context.Context, err error) error { return err }}
+	return source.start(options, s.OnBadRecord, 0)
 }
 
 func (c *call) endReading(ctx context.Context, err error) error {
@@ -126,24 +110,63 @@ func (c *call) endReading(ctx context.Context, err error) error {
 	return c.job.suggestSkipping(err)
 }
 
+// errUnfinished is the outcome of a reading that was released before its end.
+var errUnfinished = errors.New("the reading was not finished")
+
 // A jobSource is the batches of a call, which ends with them.
 type jobSource struct {
 	scan.Source
 	call *call
 	ctx  context.Context
-	end  func(context.Context, error) error
+	// end is given the error of the reading, or nil, and returns that of the job.
+	end     func(context.Context, error) error
+	outcome error
+}
+
+// start plans the job. skip is as in [run.Runner.Batches], and exactRows, unless 0, as in [scan.Exact].
+func (s *jobSource) start(options resolve.Options, skip scan.Skipper, exactRows int) (*arrowconv.Reader, error) {
+	c := s.call
+	var p *plan.Plan
+	var runner *run.Runner
+	err := await(s.ctx, func() (err error) {
+		err = c.openTarget(s.ctx, options, "")
+		if err == nil {
+			p, err = c.plan(s.ctx)
+		}
+		if err == nil {
+			runner, err = c.newRunner(s.ctx)
+		}
+		if err = cmp.Or(err, s.ctx.Err(), c.account.CheckStrict()); err != nil {
+			c.release(s.ctx, err)
+		}
+		return err
+	})
+	if err != nil {
+		defer c.close()
+		return nil, s.end(s.ctx, err)
+	}
+	s.outcome = errUnfinished
+	s.Source = runner.Batches(s.ctx, p, skip)
+	if exactRows > 0 {
+		s.Source = scan.Exact(s.Source, exactRows, c.job.Allocator)
+	}
+	return (*arrowconv.Reader)(scan.NewReader(p.Decoding.Schema, s)), nil
 }
 
 func (s *jobSource) NextBatch() (arrow.RecordBatch, error) {
 	batch, err := s.Source.NextBatch()
 	if batch == nil {
-		return nil, s.end(s.ctx, err)
+		s.Source.Close()
+		s.outcome = s.end(s.ctx, err)
+		return nil, s.outcome
 	}
 	return batch, nil
 }
 
 func (s *jobSource) Close() {
-	s.Source.Close()
-	s.call.release()
+	if errors.Is(s.outcome, errUnfinished) {
+		s.Source.Close()
+	}
+	s.call.release(s.ctx, s.outcome)
 	s.call.close()
 }

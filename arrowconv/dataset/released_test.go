@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,6 +70,35 @@ func TestSpecsAndRowsOfEachReleaseOpenWhole(t *testing.T) {
 				kit.Equal(t, f.rows(path), f.rows("fresh.parquet"))
 			}
 		})
+	}
+}
+
+func TestTheDirectoriesOfEachReleaseTakeAppend(t *testing.T) {
+	for commit, directories := range map[string][]string{firstRelease: {"parquet", "ipc"}, partsRelease: {"parquet", "ipc", "parquet-parts", "ipc-parts"}} {
+		for _, directory := range directories {
+			t.Run(commit+"/"+directory, func(t *testing.T) {
+				f := copyOfRelease(t, commit)
+				format, kind, _ := strings.Cut(directory, "-")
+				j := dataset.Job{Inputs: []string{"in"}, Output: directory, Format: dataset.Format(format), SpecFile: "spec.json", Append: true}
+				if kind == "parts" {
+					j.FileSize = 2000
+				}
+				before := f.contents(directory)
+				rows := append(f.allRows(directory), f.rows("parquet/clean.parquet")...)
+				f.write("in/new", f.read("in/clean"))
+				kit.Check(t, os.Remove("in/damaged"))
+				kit.Equal(t, f.convert(j).kept(), []string{"in/clean", "in/day=1/skip.gz"})
+				kit.Equal(t, slices.Sorted(slices.Values(f.allRows(directory))), slices.Sorted(slices.Values(rows)))
+				f.wantUntouched(directory, before)
+
+				// Those files have no hashes, so only the size and the time can show that an input is theirs.
+				kit.Check(t, os.Chtimes("in/clean", time.Time{}, time.Unix(1, 0)))
+				f.refuses(j, "in/clean is not what it was")
+				j.Append = false
+				j.Resume = true
+				f.refuses(j, "an earlier release's output", "--overwrite")
+			})
+		}
 	}
 }
 

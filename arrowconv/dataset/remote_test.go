@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
+	"github.com/tfarrow/tfarrow/schema"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 )
 
@@ -41,6 +44,28 @@ func (s remoteStore) Create(ctx context.Context, path string, replace bool) (sto
 
 func (s remoteStore) Remove(ctx context.Context, path string) error {
 	return storage.Local().Remove(ctx, s.localPath(path))
+}
+
+func TestTwoJobsOnOnePrefixDoNotBothSucceed(t *testing.T) {
+	const root = "s3://bucket/"
+	// The other job runs either while this one infers its spec, or while it converts.
+	for _, spec := range []*schema.Spec{nil, numberSpec} {
+		f := newFolder(t)
+		f.writeShards("ours", "theirs")
+		stores := map[string]storage.Store{root: remoteStore{root}}
+		other := job(root+"out/", "theirs")
+		other.Stores = stores
+		runOther := sync.OnceValue(func() error {
+			_, err := dataset.Convert(t.Context(), other)
+			return err
+		})
+		j := dataset.Job{Inputs: []string{"ours"}, Output: root + "out/", Spec: spec, Stores: stores}
+		j.Store = beforeReading(func(string) error { return runOther() })
+		f.refuses(j, root+"out/_SUCCESS has appeared")
+		if _, isKept := f.contents("out")["_SUCCESS"]; !isKept || spec == nil && len(f.parts("out")) > 1 {
+			t.Errorf("the job has left %v", f.parts("out"))
+		}
+	}
 }
 
 // A store for s3a:// itself also shows that such an address is respelled only for want of one.

@@ -21,7 +21,7 @@ type Report struct {
 	SkippedBytes int64
 	// Inputs are in the order in which they were listed.
 	Inputs []InputReport
-	// KeptFiles are those of an earlier run that Resume found current.
+	// KeptFiles are those of an earlier run that Resume found current, or that Append left alone.
 	KeptFiles int64
 	// BytesRead leaves out what inference read.
 	BytesRead, BytesWritten int64
@@ -50,8 +50,8 @@ type InputReport struct {
 	Skipped int64  `json:"skipped"`
 	// Error is set only by [Check], for an input that could not be read, or that is wrong as a whole.
 	Error string `json:"error,omitempty"`
-	// Kept is set if Resume found all of its output current.
-	Kept bool `json:"-"`
+	// Kept is set if all of its rows were in the files of an earlier run.
+	Kept bool `json:"kept"`
 }
 
 // String returns the line that --check prints for the input.

@@ -78,7 +78,7 @@ func TestAResumedJobWarnsAsAnUnbrokenOneDoes(t *testing.T) {
 		{
 			`{'features': [{'name': 'n', 'kind': 'var_len', 'dtype': 'int64'}, {'name': 'weight', 'kind': 'var_len', 'dtype': 'int64'}]}`,
 			kit.Example(manyKeys), kit.Sequence(kit.Features{"n": one}, kit.Lists{"steps": {one}}),
-			[]string{`"weight", which the spec lists under features, occurs in no record; the nearest key is "wieght"`, "the feature lists of 1 record are left out"},
+			[]string{`"weight", which the spec lists under features, occurs in no record; the nearest key is "wieght"`, `"other26", and more;`, "the feature lists of 1 record are left out"},
 		},
 	} {
 		for _, format := range formats {
@@ -114,5 +114,5 @@ func TestATypoGetsItsHintAmongManyRareKeys(t *testing.T) {
 	spec.Features = append(spec.Features, schema.Feature{Name: "zlabell", Kind: schema.VarLen, DType: schema.Int64})
 	f.write("d/a", kit.Framed(kit.Example(rare)))
 	f.write("d/b", kit.Framed(kit.Example(common)))
-	f.warns(dataset.Job{Inputs: []string{"d"}, Output: "out/", Spec: spec}, `the nearest key is "zlabel"`)
+	f.warns(dataset.Job{Inputs: []string{"d"}, Output: "out/", Spec: spec}, `the nearest key is "zlabel"`, "leaves out")
 }

@@ -27,8 +27,8 @@ type ReverseJob struct {
 	// Output is a file, a pipe, "-", a directory, or "name@N" for N shards of equal row counts.
 	Output string
 	// Compression is none, gzip or zlib. The default is gzip if Output ends in .gz, and else none.
-	Compression string
-	Overwrite   bool
+	Compression       string
+	Overwrite, Strict bool
 
 	// Spec, or else SpecFile, says how rows become records. With neither, each
 	// input has the spec that is stored in it, or else one that follows from its types.
@@ -89,27 +89,29 @@ func performReverse[T any](ctx context.Context, job ReverseJob, work func(contex
 		return nil, refusal.Errorf("unknown --compression %q: want none, gzip or zlib", compression)
 	}
 	shared := Job{
-		Inputs: job.Inputs, Output: job.Output, Overwrite: job.Overwrite,
+		Inputs: job.Inputs, Output: job.Output, Overwrite: job.Overwrite, Strict: job.Strict,
 		Spec: job.Spec, SpecFile: job.SpecFile, RecordFormat: job.RecordFormat, Columns: job.Columns,
 		Stores: job.Stores, Store: job.Store, Workers: job.Workers, Memory: job.Memory,
 		OnProgress: job.OnProgress, OnWarning: job.OnWarning,
 	}
 	return perform(ctx, shared, func(c *call, ctx context.Context) (_ *T, err error) {
-		options := c.job.resolveOptions()
-		c.resolver, err = resolve.New(ctx, options, c.store, c.account)
-		if err != nil {
-			return nil, err
-		}
 		// Unlike a conversion, this does not leave the spec out of the inputs: one of them may well be the spec.
 		lister := inputs.Lister{Store: c.store, StdinName: c.job.StdinName, FindsTables: true, Warn: c.account.Warn}
 		lister.IgnoreOutput(ctx, c.job.Output)
-		c.inputs, err = lister.List(ctx, c.job.Inputs)
+		options := c.job.resolveOptions()
+		options.IsReverse = true
+		c.inputs, options.Folders, err = lister.ListWithFolders(ctx, c.job.Inputs)
+		if err != nil {
+			return nil, err
+		}
+		c.warnOfInputs(c.inputs)
+		c.resolver, err = resolve.New(ctx, options, c.inputs, c.store, c.account)
 		if err != nil {
 			return nil, err
 		}
 		return work(ctx, c, &reverse.Job{
 			Request: c.request(c.job.Output), Resolver: c.resolver, Account: c.account, Pool: c.pool, CommitMemory: c.memory.Commits,
-			Selection: options.Selection, Compression: compression, ReadParquet: job.ReadParquet,
+			Selection: c.resolver.Selection(), Folders: options.Folders, Compression: compression, ReadParquet: job.ReadParquet,
 		})
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
@@ -28,12 +29,12 @@ func (j *Job) resolveOptions() resolve.Options {
 		Spec: j.Spec, SpecFile: j.SpecFile, Format: j.RecordFormat,
 		Selection: choice.Selection{Columns: j.Columns, Exclude: j.Exclude},
 		UTF8:      j.UTF8, Bytes: j.Bytes, Decodings: decodings, FindText: j.FindText, FindTensors: j.FindTensors,
-		Explode: j.Explode, SourceColumns: j.SourceColumns,
+		Explode: j.Explode, Rename: j.Rename, PlainNames: j.PlainNames, SourceColumns: j.SourceColumns,
 		SampleRecords: j.InferRecords, SurveysFile: j.SurveysFile, RowLimit: j.rowLimit(),
 	}
 }
 
-// open loads the job's own spec, and lists its inputs. It is the only place that does either.
+// open lists the job's inputs, and loads its own spec. It is the only place that does either.
 func (c *call) open(ctx context.Context, options resolve.Options) (err error) {
 	job := &c.job
 	var tfds *inputs.TFDS
@@ -44,32 +45,80 @@ func (c *call) open(ctx context.Context, options resolve.Options) (err error) {
 		}
 		options.FeaturesFile = tfds.FeaturesPath()
 	}
-	c.resolver, err = resolve.New(ctx, options, c.store, c.account)
-	if err != nil {
-		return err
-	}
 	switch {
+	case job.Task != nil:
+		c.inputs, options.Folders = inputsOfTasks([]Task{*job.Task})
+		c.inputs[0].UseLocalVersion(ctx, c.store)
+	case job.Plan != nil:
+		c.inputs, options.Folders = inputsOfTasks(job.Plan.Tasks)
 	case job.TFDS:
 		c.inputs, err = tfds.Shards(ctx, job.Splits)
-	case job.Task != nil:
-		c.inputs = []inputs.Input{job.Task.input(ctx, c.store)}
 	default:
 		lister := inputs.Lister{Store: c.store, StdinName: job.StdinName, Warn: c.account.Warn}
 		lister.IgnoreFile(ctx, specfile.File(job.SpecFile))
 		lister.IgnoreOutput(ctx, job.Output)
-		c.inputs, err = lister.List(ctx, job.Inputs)
+		c.inputs, options.Folders, err = lister.ListWithFolders(ctx, job.Inputs)
+		options.RenamesFolders = true
+	}
+	if err != nil {
+		return err
 	}
 	c.opener = inputs.NewOpener(c.store, c.inputs, c.memory.ReadAhead)
+	options.KeepsFolders = job.Output != "" && outputs.IsDirectory(ctx, c.store, job.Output)
+	c.resolver, err = resolve.New(ctx, options, c.inputs, c.store, c.account)
 	return err
+}
+
+// warnOfInputs gives the warnings about those inputs that the job reads. Those of a plan were given when it was made.
+func (c *call) warnOfInputs(read []inputs.Input) {
+	if c.job.Plan == nil {
+		for _, warning := range inputs.Warnings(c.inputs, read) {
+			c.account.Warn(warning)
+		}
+	}
+}
+
+// openTarget is open, and then checks an output, which is "" for a job that writes only its side files.
+func (c *call) openTarget(ctx context.Context, options resolve.Options, output string) error {
+	job := &c.job
+	if len(job.inputPaths()) == 0 && job.Plan == nil {
+		return inputs.ErrNone
+	}
+	if err := c.open(ctx, options); err != nil {
+		return err
+	}
+	target, err := c.checkOutput(ctx, c.request(output))
+	if err != nil {
+		return err
+	}
+	c.target = target
+	c.warnOfInputs(target.Pending())
+	return c.resolver.Follow(target.EarlierSpecs())
+}
+
+func (c *call) checkOutput(ctx context.Context, request *plan.Request) (*plan.Target, error) {
+	job := &c.job
+	switch {
+	case request.Output == "" || !outputs.IsDirectory(ctx, c.store, request.Output):
+		return request.OpenFile(ctx)
+	case job.Limit != nil:
+		return nil, refusal.Errorf("--limit needs a single file as OUTPUT, not a directory")
+	case job.Task != nil:
+		// A task without an address is from a plan that knew nothing of owners.
+		return request.OpenTask(ctx, job.Task.Output, job.Task.Replaces || job.Task.AddressHash == "")
+	case job.Plan != nil:
+		return request.OpenPrinted(ctx, job.Plan.printed())
+	}
+	return request.OpenDirectory(ctx)
 }
 
 // request returns what the job asks of an output, which is "" if it writes only its side files.
 func (c *call) request(output string) *plan.Request {
 	job := &c.job
 	return &plan.Request{
-		Store: c.store, Files: c.files, Warn: c.account.Warn,
+		Store: c.store, Files: c.files, Opener: c.opener, Warn: c.account.Warn,
 		Arguments: job.Inputs, Inputs: c.inputs, SpecFile: specfile.File(job.SpecFile), SurveysFile: job.SurveysFile,
-		Output: output, SideFiles: job.sideFiles(), Overwrite: job.Overwrite, Resume: job.Resume,
+		Output: output, SideFiles: job.sideFiles(), Overwrite: job.Overwrite, Resume: job.Resume || job.Append, Append: job.Append,
 		Encoding: plan.Encoding{
 			IsIPC: job.Format == IPC, Compression: job.Compression, RowGroupSize: job.RowGroupSize, FileSize: job.FileSize,
 			BatchSize: job.BatchSize, Unordered: job.Unordered, SourceColumns: job.SourceColumns,
@@ -80,6 +129,9 @@ func (c *call) request(output string) *plan.Request {
 // surveying returns how the job's inputs are surveyed. Only a survey that no conversion follows reports its skips.
 func (c *call) surveying(purpose resolve.Purpose) resolve.Surveying {
 	how := resolve.Surveying{Inputs: c.inputs, Purpose: purpose, Opener: c.opener, Pool: c.pool}
+	if c.target != nil {
+		how.Inputs = c.target.Pending()
+	}
 	if c.job.MaxBadRecords == 0 {
 		return how
 	}

@@ -68,12 +68,12 @@ func (f folder) contents(dir string) map[string]string {
 
 // job returns a job that reads the column n.
 func job(output string, inputs ...string) dataset.Job {
-	return dataset.Job{Inputs: inputs, Output: output, Spec: numberSpec}
+	return dataset.Job{Inputs: inputs, Output: output, Spec: numberSpec, Columns: []string{"n"}}
 }
 
 type outcome struct {
 	*dataset.Report
-	warnings []string
+	warnings, hints []string
 }
 
 func (o outcome) inputs() (names []string) {
@@ -99,7 +99,13 @@ func (f folder) try(job dataset.Job) (outcome, error) { return f.tryWith(dataset
 func (f folder) tryWith(convert converter, job dataset.Job) (outcome, error) {
 	var o outcome
 	job.Allocator = kit.Allocator(f)
-	job.OnWarning = func(warning dataset.Warning) { o.warnings = append(o.warnings, warning.Message) }
+	job.OnWarning = func(warning dataset.Warning) {
+		if warning.IsHint {
+			o.hints = append(o.hints, warning.Message)
+		} else {
+			o.warnings = append(o.warnings, warning.Message)
+		}
+	}
 	var err error
 	o.Report, err = convert(f.Context(), job)
 	return o, err
@@ -113,12 +119,22 @@ func (f folder) convert(job dataset.Job) outcome {
 // warns wants one warning for each of the texts, in order.
 func (f folder) warns(job dataset.Job, texts ...string) {
 	f.Helper()
-	warnings := f.convert(job).warnings
-	if len(warnings) != len(texts) {
-		f.Fatalf("want %d warnings, got:\n%s", len(texts), strings.Join(warnings, "\n"))
+	f.wantMessages(f.convert(job).warnings, texts)
+}
+
+// hints is warns for hints.
+func (f folder) hints(job dataset.Job, texts ...string) {
+	f.Helper()
+	f.wantMessages(f.convert(job).hints, texts)
+}
+
+func (f folder) wantMessages(messages, texts []string) {
+	f.Helper()
+	if len(messages) != len(texts) {
+		f.Fatalf("want %d messages, got:\n%s", len(texts), strings.Join(messages, "\n"))
 	}
 	for i, text := range texts {
-		kit.Mentions(f, warnings[i], text)
+		kit.Mentions(f, messages[i], text)
 	}
 }
 

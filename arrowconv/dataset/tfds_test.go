@@ -24,7 +24,7 @@ func newToy(t *testing.T) (folder, dataset.Job) {
 	f.write(toyVersion+"toy-train.tfrecord-00000-of-00002", shard(0, 2))
 	f.write(toyVersion+"toy-train.tfrecord-00001-of-00002", shard(2, 3))
 	f.write(toyVersion+"toy-test.tfrecord-00000-of-00001", shard(3, 4))
-	return f, dataset.Job{Inputs: []string{"toy"}, TFDS: true, Output: "out/"}
+	return f, dataset.Job{Inputs: []string{"toy"}, TFDS: true, Output: "out/", Columns: []string{"n"}}
 }
 
 func TestSplitsGetTheNamesThatHuggingFaceKnows(t *testing.T) {
@@ -103,11 +103,11 @@ func TestTheFolderMustHoldOneVersion(t *testing.T) {
 func TestARunBesideFeaturesJSONNamesTheFlag(t *testing.T) {
 	f, _ := newToy(t)
 	j := dataset.Job{Inputs: []string{toyVersion + "toy-test*"}, Output: "out.parquet", Overwrite: true}
-	f.warns(j, "give it with --tfds")
+	f.hints(j, "give it with --tfds")
 	kit.Check(t, os.Remove(toyVersion+"dataset_info.json"))
-	f.warns(j, "add --spec "+toyVersion+"features.json")
+	f.hints(j, "add --spec "+toyVersion+"features.json")
 	j.SpecFile = toyVersion + "features.json"
-	f.warns(j)
+	f.hints(j)
 }
 
 func TestAFixedSequenceKeepsItsUnequalRows(t *testing.T) {

@@ -52,7 +52,7 @@ func TestTensorsAreHintedAtAndFoundOnRequest(t *testing.T) {
 	f := newFolder(t)
 	f.writeTyped("in")
 	j := dataset.Job{Inputs: []string{"in"}, Output: "out.arrow", Overwrite: true}
-	f.warns(j, `the column "tensor" holds serialized tensors; add --decode auto`)
+	f.hints(j, `the column "tensor" holds serialized tensors; add --decode auto`)
 	plain := kit.Must(dataset.Spec(t.Context(), j))(t)
 
 	j.Decode = []string{"tensor=uint8"}
@@ -62,10 +62,10 @@ func TestTensorsAreHintedAtAndFoundOnRequest(t *testing.T) {
 
 	j.Decode = nil
 	j.FindTensors = true
-	f.warns(j)
+	f.hints(j)
 	kit.Equal(t, f.rows("out.arrow"), []string{`1 "abcd" [200 7]`})
 	j.Spec = plain
-	f.warns(j)
+	f.hints(j)
 	kit.Equal(t, f.rows("out.arrow"), []string{`1 "abcd" [200 7]`})
 	if plain.Features[2].As != nil {
 		t.Error("the job changed the caller's spec")

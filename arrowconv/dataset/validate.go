@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
@@ -48,6 +49,22 @@ func (j *Job) validateValues() error {
 	return nil
 }
 
+// validateForReading refuses the fields that only an output could honour.
+func (j *Job) validateForReading() error {
+	for _, field := range []struct {
+		name  string
+		isSet bool
+	}{
+		{"Output", j.Output != ""}, {"FileSize", j.FileSize != 0}, {"RowGroupSize", j.RowGroupSize != 0},
+		{"Compression", j.Compression != j.Format.Compressions()[0]}, {"Resume", j.Resume}, {"Append", j.Append}, {"Plan", j.Plan != nil},
+	} {
+		if field.isSet {
+			return refusal.Errorf("a job that is read writes no output, so it takes no %s", field.name)
+		}
+	}
+	return nil
+}
+
 // rowLimit returns Limit, or 0 for none.
 func (j *Job) rowLimit() int64 {
 	if j.Limit == nil {
@@ -69,6 +86,8 @@ func (j *Job) validateCombination() error {
 		return refusal.Errorf("give only one of Spec and SpecFile")
 	case j.Task != nil && (len(j.Inputs) > 0 || j.FileSize > 0):
 		return refusal.Errorf("--task names the one input and its output, so leave out INPUT and --file-size")
+	case j.Task != nil && j.Plan != nil:
+		return refusal.Errorf("--task is one task of a plan, so leave out --plan")
 	case j.TFDS && len(j.Inputs) != 1:
 		return refusal.Errorf("--tfds needs one INPUT, the dataset's folder; found %d", len(j.Inputs))
 	case len(j.Splits) > 0 && !j.TFDS:
@@ -83,6 +102,11 @@ func (j *Job) validateCombination() error {
 	for _, name := range j.UTF8 {
 		if slices.Contains(j.Bytes, name) {
 			return refusal.Errorf("the column %q cannot be in both --utf8 and --bytes", name)
+		}
+	}
+	for old, name := range j.Rename {
+		if name == "" || !utf8.ValidString(name) {
+			return refusal.Errorf("--rename: the column %q needs a new name, in UTF-8", old)
 		}
 	}
 	decodings, _ := resolve.ParseDecodings(j.Decode)

@@ -248,6 +248,17 @@ class Arguments(ModuleCase):
             self.assertEqual(table["grid"].to_pylist(), [[[1, 2], [3, 4]]])
         self.assertEqual(tfarrow.read("a", decode="grid=uint8[4,1]").read_all()["grid"].to_pylist(), [[[1], [2], [3], [4]]])
 
+    def test_folders_and_renames(self):
+        self.write("d/day=1/a", framed([example({"a=b": ints(1), "c.d": ints(2)})]))
+        self.assertEqual(tfarrow.read("d", rename={"a=b": "x"}).read_all().to_pylist(), [{"x": 1, "c.d": 2, "day": 1}])
+        self.assertEqual(tfarrow.read("d", rename="auto").read_all().column_names, ["a_b", "c_d", "day"])
+
+    def test_append_reports_what_it_kept(self):
+        for day in 1, 2:
+            self.write(f"d/day={day}/a", numbers(day))
+            report = tfarrow.convert("d", "lake/", append=True, strict=True)
+        self.assertEqual(([each["kept"] for each in report["inputs"]], report["warnings"]), ([True, False], []))
+
     def test_a_spec_is_a_path_or_a_dict(self):
         want = ["id", "category", "stars", "price", "embedding", "tokens"]
         for spec in SAMPLE_SPEC, str(SAMPLE_SPEC), json.loads(SAMPLE_SPEC.read_text()):

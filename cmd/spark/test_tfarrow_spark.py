@@ -105,6 +105,13 @@ class DataSource(WithShards):
         self.assert_rows(frame.collect(), self.want)
         self.assert_rows(frame.limit(2).collect(), self.want[:2])
 
+    def test_folders_are_columns(self):
+        self.write("lake/the-day=1/hour=3/a", framed([example({"hour": ints(7)})]))
+        self.write("lake/the-day=2/a", framed([example({"hour": ints(8)})]))
+        rows = self.load(self.dir / "lake", rename="hour=own,auto").collect()
+        self.assertEqual([row.asDict() for row in rows], [{"own": 7, "the_day": 1, "hour": 3}, {"own": 8, "the_day": 2, "hour": None}])
+        self.assertEqual(self.load(self.dir / "lake", exclude="the-day", rename="hour=own").columns, ["own", "hour"])
+
     def test_options_and_kinds_of_path(self):
         self.write("s-00000-of-00001", framed([example({"n": ints(-1)})]))
         paths = [f"{self.dir}/s@1", f"{self.data}/*.[^x]z", (self.dir / "s-00000-of-00001").as_uri()]
@@ -195,6 +202,16 @@ class Job(WithShards):
         for name in self.names("out")[1:]:
             got, want = (pq.ParquetFile(self.dir / folder / name).read() for folder in ("out", "local"))
             self.assertTrue(got.equals(want), name)
+
+    def test_append(self):
+        self.write("in/day=1/a", framed([example({"n": ints(1), "old": ints(1)})]))
+        run("tf2parquet", self.dir / "in", "-o", f"{self.dir}/out/")
+        (self.dir / "in/day=1/a").unlink()
+        self.write("in/day=2/a", framed([example({"n": ints(2), "new": ints(2)})]))
+        self.assertIn("union_by_name", self.submit("in", "-o", "out", "--append").stdout)
+        self.assertIn("0 rows from 0 inputs", self.submit("in", "-o", "out", "--append", "--strict").stdout)
+        self.assertEqual(self.names("out"), ["_SUCCESS", "day=1/a.parquet", "day=2/a.parquet"])
+        self.assertEqual(pq.ParquetFile(self.dir / "out/day=2/a.parquet").read().to_pylist(), [{"n": 2, "new": 2, "old": None}])
 
     def test_from_a_bucket_to_a_bucket_and_resumed_by_the_command(self):
         bucket = self.upload()

@@ -40,7 +40,9 @@ __all__ = ["ConversionError", "register"]
 
 # The flags that say where the inputs and the spec come from, and those that shape the spec.
 _SOURCE_FLAGS = ("spec", "tfds", "split")
-_SHAPING_FLAGS = ("format", "columns", "exclude", "utf8", "bytes", "decode", "explode")
+_SHAPING_FLAGS = ("format", "columns", "exclude", "utf8", "bytes", "decode", "explode", "rename")
+# One option stands for several of these flags.
+_REPEATED_FLAGS = ("decode", "rename")
 
 _Json = dict[str, Any]
 _Report = Callable[[str], None]  # takes a line of a command's messages
@@ -200,9 +202,10 @@ class _Command:
     driver_path: str
     hosted: tuple[_Location, ...] = ()
     flags: tuple[str, ...] = ()
-    # These two are JSON. The inputs may be too many for a command line.
+    # These are JSON. The inputs may be too many for a command line.
     spec: bytes | None = None
     inputs: bytes | None = None
+    plan: bytes | None = None
 
     def output(self, *args: str, surveys: bytes | None = None, report: _Report = _print) -> bytes:
         with self.run(*args, surveys=surveys, report=report) as stdout:
@@ -215,7 +218,7 @@ class _Command:
             log = stack.enter_context(tempfile.TemporaryFile())
             scratch = stack.enter_context(tempfile.TemporaryDirectory())
             argv = [*self.program(), *self.flags, *args]
-            for flag, data in ("spec", self.spec), ("inputs-json", self.inputs), ("from-surveys", surveys):
+            for flag, data in ("spec", self.spec), ("inputs-json", self.inputs), ("plan", self.plan), ("from-surveys", surveys):
                 if data is not None:
                     argv.append(f"--{flag}={_save(scratch, flag + '.json', data)}")
             process = self.start(argv, log, stack)
@@ -288,8 +291,11 @@ class _Job:
         self.report = report
         self.base = _Command(driver_path, _hosted([*sources, *named.values()]))
         self.options = options
-        self.whole = dataclasses.replace(self.command_without(spec=None), inputs=json.dumps([each.address for each in sources]).encode())
-        self.plan = json.loads(self.whole.output("--print-plan", report=report))
+        whole = dataclasses.replace(self.command_without(spec=None), inputs=json.dumps([each.address for each in sources]).encode())
+        printed = whole.output("--print-plan", report=report)
+        # The later steps act on the plan, whatever has become of the inputs since.
+        self.planned = dataclasses.replace(whole, plan=printed)
+        self.plan = json.loads(printed)
         self.tasks = [json.dumps(task) for task in self.plan["tasks"]]
         self.surveys: bytes | None = None
 
@@ -303,13 +309,16 @@ class _Job:
         shaping = self.command_without(*_SOURCE_FLAGS, "output", spec=given)
         if self.plan["needs_surveys"]:
             self.surveys = survey_all(shaping, self.tasks)
-        return self.command_with(shaping.output("--print-spec", surveys=self.surveys, report=self.report))
+        return self.command_with(self.planned.output("--print-spec", surveys=self.surveys, report=self.report))
 
     def command_with(self, spec: bytes) -> _Command:
-        return self.command_without(*_SOURCE_FLAGS, *_SHAPING_FLAGS, spec=spec)
+        command = self.command_without(*_SOURCE_FLAGS, *_SHAPING_FLAGS, spec=spec)
+        # The columns of folders are in no spec, so each task gives them their plain names.
+        plain_names = [flag for flag in self.planned.flags if flag == "--rename=auto"]
+        return dataclasses.replace(command, flags=(*command.flags, *plain_names))
 
     def step(self, name: str) -> bytes:
-        return self.whole.output(f"--step={name}", surveys=self.surveys, report=self.report)
+        return self.planned.output(f"--step={name}", surveys=self.surveys, report=self.report)
 
 
 def _hosted(locations: Sequence[_Location]) -> tuple[_Location, ...]:
@@ -323,9 +332,11 @@ def _hosted(locations: Sequence[_Location]) -> tuple[_Location, ...]:
 
 
 def _flags(options: dict[str, str]) -> list[str]:
-    flags = [f"--{name}={value}" for name, value in options.items() if name != "decode"]
-    # One option stands for several flags. Its entries end at the commas that are not within a shape.
-    return flags + [f"--decode={entry.strip()}" for entry in re.findall(r"(?:\[[^]]*]|[^,])+", options.get("decode", ""))]
+    flags = [f"--{name}={value}" for name, value in options.items() if name not in _REPEATED_FLAGS]
+    for name in _REPEATED_FLAGS:
+        # The entries end at the commas that are not within a shape.
+        flags += [f"--{name}={entry.strip()}" for entry in re.findall(r"(?:\[[^]]*]|[^,])+", options.get(name, ""))]
+    return flags
 
 
 def _find_in_wheel(name: str) -> str | None:
@@ -428,7 +439,8 @@ class _Source(DataSource):
         return self.found
 
     def schema(self) -> StructType:
-        no_rows = pa.ipc.open_stream(self.plan()[0].output("-", "--output=-"))
+        command, tasks = self.plan()
+        no_rows = pa.ipc.open_stream(command.output(f"--task={tasks[0]}", "--limit=0", "--output=-"))
         schema = from_arrow_schema(pa.schema([_for_spark(field) for field in no_rows.schema]))
         if "provider" in self.options:
             schema.fields[0].metadata = {_TABLE_KEY: self.describe_table()}
@@ -465,7 +477,7 @@ def register(spark: SparkSession, bin_dir: str | os.PathLike[str] | None = None)
 
 _JOB_VALUES = ("spec", "split", "format", "columns", "exclude", "utf8", "bytes", "explode",
                "max-bad-records", "compression", "row-group-size", "memory", "requester-pays")
-_JOB_SWITCHES = ("tfds", "source-columns", "overwrite", "resume", "anonymous")
+_JOB_SWITCHES = ("tfds", "source-columns", "overwrite", "resume", "append", "strict", "anonymous")
 
 
 def _printing_once() -> _Report:
@@ -485,10 +497,11 @@ def _convert(spark: SparkSession, driver_path: str, inputs: Sequence[str], optio
         return spark.sparkContext.parallelize(tasks, len(tasks)).map(command.survey).treeReduce(command.merge)
 
     job = _Job(driver_path, inputs, options, _printing_once())
-    command = job.settle(survey_on_cluster)
-    job.step("begin")
-    for line in spark.sparkContext.parallelize(job.tasks, len(job.tasks)).flatMap(command.convert).collect():
-        job.report(line)
+    if job.tasks:  # a job that appends may have nothing to convert
+        command = job.settle(survey_on_cluster)
+        job.step("begin")
+        for line in spark.sparkContext.parallelize(job.tasks, len(job.tasks)).flatMap(command.convert).collect():
+            job.report(line)
     totals = json.loads(job.step("finish"))
     return f"{totals['rows']} rows from {totals['inputs']} inputs, {totals['skipped']} bad records skipped"
 
@@ -498,7 +511,8 @@ def main(argv: Sequence[str]) -> int:
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, directory, glob or name@N, as a path or URI")
     parser.add_argument("-o", "--output", required=True, help="the directory to write")
     parser.add_argument("--bin-dir", help="where tf2parquet is (default: the wheel's own, or else PATH)")
-    parser.add_argument("--decode", action="append", help="as for tf2parquet")
+    for name in _REPEATED_FLAGS:
+        parser.add_argument(f"--{name}", action="append", help="as for tf2parquet")
     for name in _JOB_VALUES:
         parser.add_argument(f"--{name}", dest=name, help="as for tf2parquet")
     for name in _JOB_SWITCHES:
@@ -507,8 +521,7 @@ def main(argv: Sequence[str]) -> int:
     # argparse would take an input that follows the bare flag for its value.
     args = parser.parse_intermixed_args([f"{arg}=true" if arg == "--requester-pays" else arg for arg in argv])
     options = {name: vars(args)[name] for name in ("output", *_JOB_VALUES, *_JOB_SWITCHES) if vars(args)[name] is not None}
-    if args.decode:
-        options["decode"] = ",".join(args.decode)
+    options |= {name: ",".join(vars(args)[name]) for name in _REPEATED_FLAGS if vars(args)[name]}
     with SparkSession.builder.appName("tfarrow").getOrCreate() as spark:
         try:
             _print(f"tfarrow: {_convert(spark, _ship(spark, 'tf2parquet', args.bin_dir), args.inputs, options)}")

@@ -15,6 +15,9 @@ import (
 // addedColumns come after the picking.
 var addedColumns = []string{"_file", "_record", "_index"}
 
+// ErrOnlyFolders is the error for a selection that wants some of its Folders, and no other column.
+var ErrOnlyFolders = cause.Errorf(schema.ErrInvalid, "only the columns of key=value folders are picked, and this needs one of the records too")
+
 // A Selection says which columns are wanted, and in which order. The zero value wants all.
 //
 // In an entry, * stands for any run of characters, unless a column has that very name.
@@ -22,6 +25,8 @@ type Selection struct {
 	Columns, Exclude []string
 	// IsLiteral takes every entry as a name.
 	IsLiteral bool
+	// Folders are the keys of the inputs' key=value folders. An entry may stand for one, as for a column.
+	Folders []string
 	// Unreadable are features that the spec has left out. An entry of Exclude may stand for one.
 	Unreadable []string
 	// Hints are further names for a message to suggest. They cannot be picked.
@@ -78,9 +83,13 @@ func coversFeature(entry, feature string) bool {
 
 // Resolve returns the wanted columns, in order, of all that there are. byDefault are those that
 // are wanted without Columns. An entry that stands for no column is an error, as it is most likely a typo.
+// The Folders are not among the columns that it returns.
 func (s Selection) Resolve(all, byDefault []string) ([]string, error) {
+	isOwn := setOf(all)
+	folders := slices.DeleteFunc(slices.Clone(s.Folders), func(key string) bool { return isOwn[key] })
+	all = slices.Concat(all, folders)
 	exists := setOf(all)
-	picked := slices.Clone(byDefault)
+	picked := slices.Concat(byDefault, folders)
 	if len(s.Columns) > 0 {
 		var err error
 		picked, err = s.resolveColumns(all, exists)
@@ -103,7 +112,19 @@ func (s Selection) Resolve(all, byDefault []string) ([]string, error) {
 	if len(picked) == 0 {
 		return nil, cause.Errorf(schema.ErrInvalid, "--exclude leaves no column, and a table needs one")
 	}
+	picked = slices.DeleteFunc(picked, func(name string) bool { return !isOwn[name] })
+	if len(picked) == 0 {
+		return nil, ErrOnlyFolders
+	}
 	return picked, nil
+}
+
+// Place returns the index of the entry of Columns that gives a wanted column its place.
+func (s Selection) Place(column string) int {
+	if at := slices.Index(s.Columns, column); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(s.Columns, func(entry string) bool { return s.mayBePattern(entry) && matches(entry, column) })
 }
 
 // resolveColumns gives a column that is named the place of its name, so that "*,label" puts that one last.

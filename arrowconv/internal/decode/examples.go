@@ -37,6 +37,9 @@ type boundColumn struct {
 	table  *wire.Table
 	keys   []int
 	cells  [][]wire.Cell // for each key
+	dtype  schema.DType
+	// folder is nil unless a folder of the current input fills the column in.
+	folder *folderValue
 }
 
 // newExampleDecoder returns a decoder into nodes, one for each of the plan's decoded columns.
@@ -58,7 +61,7 @@ func newExampleDecoder(plan *Plan, nodes []*builder.Node, wantsHints bool) *exam
 }
 
 func (d *exampleDecoder) bind(c schema.Column, node *builder.Node) boundColumn {
-	bound := boundColumn{column: column.New(c, node, &d.env), name: c.Field.Name, table: d.index.Table(c.Section)}
+	bound := boundColumn{column: column.New(c, node, &d.env), name: c.Field.Name, dtype: c.Feature.DType, table: d.index.Table(c.Section)}
 	for _, key := range c.Feature.Keys() {
 		bound.keys = append(bound.keys, bound.table.Keys.Add(key))
 	}
@@ -71,6 +74,10 @@ func (c *boundColumn) appendTable() (row int, fault *record.Fault) {
 	for i, key := range c.keys {
 		c.cells[i] = c.table.Column(key)
 	}
+	return c.appendCells()
+}
+
+func (c *boundColumn) appendCells() (row int, fault *record.Fault) {
 	row, err := c.column.Append(c.cells)
 	if err == nil {
 		return 0, nil
@@ -81,7 +88,20 @@ func (c *boundColumn) appendTable() (row int, fault *record.Fault) {
 	return row, record.NewFault(err).InFeature(c.name)
 }
 
-func (d *exampleDecoder) startInput(*record.Input) { d.detector.ForgetKeys() }
+func (d *exampleDecoder) startInput(input *record.Input) {
+	d.detector.ForgetKeys()
+	if len(d.plan.additions.Filled) == 0 {
+		return
+	}
+	for i := range d.recordColumns {
+		c := &d.recordColumns[i]
+		c.folder = nil
+		key := d.plan.additions.Filled[c.name]
+		if value, hasFolder := input.Folders[key]; hasFolder {
+			c.folder, _ = newFolderValue(c.dtype, key, value) // the job has asked CanFill
+		}
+	}
+}
 
 func (d *exampleDecoder) setBuffer(buffer []byte, reserve func(bytes int64) bool) {
 	d.env.Scanner.Buf = buffer
@@ -110,7 +130,7 @@ func (d *exampleDecoder) accept(first int64) {
 }
 
 func (d *exampleDecoder) reject(fault *record.Fault) {
-	if len(d.tile) == 1 && !errors.Is(fault, ErrOverflow) {
+	if len(d.tile) == 1 && !errors.Is(fault, ErrOverflow) && !errors.Is(fault, ErrFolderDiffers) {
 		d.detector.Advise(fault, d.tile[0])
 	}
 	d.index.Unwrap()
@@ -154,7 +174,13 @@ func (d *exampleDecoder) indexTile() *record.Fault {
 
 func (d *exampleDecoder) fillColumns() *record.Fault {
 	for i := range d.recordColumns {
-		if _, fault := d.recordColumns[i].appendTable(); fault != nil {
+		var fault *record.Fault
+		if c := &d.recordColumns[i]; c.folder != nil {
+			fault = c.fill(&d.env.Scanner)
+		} else {
+			_, fault = c.appendTable()
+		}
+		if fault != nil {
 			return fault
 		}
 	}

@@ -210,7 +210,7 @@ func (e *exploder) finishBatch(rows int64) arrow.RecordBatch {
 	}
 	arrays = slices.Insert(arrays, e.plan.indexPlace(), e.index.Finish(int(rows)))
 	e.rowsDone += rows
-	return newBatch(e.plan.Schema, arrays, rows)
+	return e.plan.newBatch(arrays, rows)
 }
 
 // reset forgets the records.

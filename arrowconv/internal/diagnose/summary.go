@@ -26,13 +26,15 @@ type Summary struct {
 	Unseen []byte `json:"unseen,omitempty"`
 	// OtherKeys are a few keys that the spec does not read, and that an unseen one may have meant.
 	OtherKeys []record.Key `json:"other_keys,omitempty"`
+	// LeftOut are the first keys, by name, that the records have and a given spec does not read.
+	LeftOut []record.Key `json:"left_out,omitempty"`
 }
 
 // Summary returns the summary of the log's counts. The log must have an expectation.
 func (l *Log) Summary() *Summary {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	summary := &Summary{Totals: l.counts.totals}
+	summary := &Summary{Totals: l.counts.totals, LeftOut: slices.Clone(l.counts.leftOut)}
 	var unseen []record.Key
 	for i, wanted := range l.expected.wantedKeys() {
 		if !l.counts.seen[wanted.key] {
@@ -88,5 +90,8 @@ func (l *Log) AddSummary(summary *Summary) {
 	}
 	for _, key := range summary.OtherKeys {
 		l.counts.addOtherKey(key)
+	}
+	for _, key := range summary.LeftOut {
+		l.counts.addLeftOut(key)
 	}
 }

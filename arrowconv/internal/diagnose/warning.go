@@ -15,6 +15,7 @@ type Kind string
 const (
 	Other         Kind = "other"
 	KeyNotFound   Kind = "key_not_found"
+	KeysLeftOut   Kind = "keys_left_out"
 	NoValues      Kind = "no_values"
 	ListsLeftOut  Kind = "lists_left_out"
 	ItemsCut      Kind = "items_cut"

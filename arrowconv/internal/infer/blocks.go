@@ -23,13 +23,7 @@ type Result struct {
 }
 
 // Size returns the memory that the result holds.
-func (r *Result) Size() int64 {
-	size := r.faultBytes
-	for _, tallies := range r.Survey.Tallies {
-		size += tallySize * int64(len(tallies))
-	}
-	return size
-}
+func (r *Result) Size() int64 { return r.faultBytes + tallySize*int64(r.Survey.KeyCount()) }
 
 // AddBlock adds the counts of the next block. Its bad records are the caller's to handle.
 func (s *Survey) AddBlock(block *Result) error {

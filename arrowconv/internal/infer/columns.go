@@ -42,6 +42,8 @@ type Choices struct {
 	Widened []string
 	// IsLimited is set if the survey may have stopped at a limit on rows.
 	IsLimited bool
+	// Earlier, unless nil, returns the column of earlier files that one is to go together with. Its Feature is nil if there is none.
+	Earlier func(column string) schema.Column
 }
 
 // allowsKinds reports whether a key may have the several kinds that it has.
@@ -69,6 +71,10 @@ func (s *Survey) pickedColumns(choices Choices, log *diagnose.Log) ([]string, er
 	if scope != "" {
 		// The column may well be in a later record.
 		selection.OnUnknownExclusion = func(err error) { log.Note(fmt.Sprintf("%v (%s)", err, scope)) }
+	}
+	if choices.Earlier != nil {
+		// A key that is always excluded is in no earlier file either, and these records may just lack it.
+		selection.OnUnknownExclusion = func(error) {}
 	}
 	counted := s.columnNames()
 	picked, err := selection.Resolve(counted, counted)

@@ -66,10 +66,11 @@ func (s *Survey) Spec(choices Choices, log *diagnose.Log) (*schema.Spec, error) 
 	if err := s.Contradiction(choices); err != nil {
 		return nil, err
 	}
-	if s.Records == 0 && s.FirstSkip != "" {
+	hasNothing := s.Records == 0 && s.KeyCount() == 0
+	if hasNothing && s.FirstSkip != "" {
 		return nil, fmt.Errorf("%w: every record was skipped as bad, starting with %s", ErrNoFeatures, s.FirstSkip)
 	}
-	if s.Records == 0 {
+	if hasNothing {
 		return nil, fmt.Errorf("%w: there are no records; give a --spec to get an empty table", ErrNoFeatures)
 	}
 	picked, err := s.pickedColumns(choices, log)
@@ -84,6 +85,7 @@ func (s *Survey) Spec(choices Choices, log *diagnose.Log) (*schema.Spec, error) 
 	format, _ := s.Format() // mixed formats are a contradiction
 	b := specBuilder{
 		survey:     s,
+		earlier:    choices.Earlier,
 		layout:     record.LayoutOf(format),
 		spec:       &schema.Spec{Format: format, Columns: picked, Sampled: s.Sampled || s.Skipped > 0},
 		columns:    make(map[string]bool),
@@ -95,7 +97,7 @@ func (s *Survey) Spec(choices Choices, log *diagnose.Log) (*schema.Spec, error) 
 			continue
 		}
 		b.add(column, key, tally)
-		if len(tally.Kinds) == 0 {
+		if len(tally.Kinds) == 0 && (choices.Earlier == nil || choices.Earlier(column).Feature == nil) {
 			text := fmt.Sprintf("feature %q never has a value, so its column is all nulls", column)
 			if scope := s.scope(choices); scope != "" {
 				text += " (" + scope + ")"
@@ -117,6 +119,7 @@ func (s *Survey) warnOfOtherMessages(log *diagnose.Log) {
 // specBuilder gathers the features of an inferred spec.
 type specBuilder struct {
 	survey     *Survey
+	earlier    func(column string) schema.Column
 	layout     record.Layout
 	spec       *schema.Spec
 	columns    map[string]bool
@@ -126,6 +129,12 @@ type specBuilder struct {
 func (b *specBuilder) add(column string, key record.Key, tally *Tally) {
 	b.columns[column] = true
 	feature := b.feature(key, tally)
+	if b.earlier != nil {
+		earlier := b.earlier(column)
+		if earlier.Section == b.layout.SpecSection(key.Section) && slices.Equal(earlier.Feature.Keys(), []string{key.Name}) {
+			feature = follow(feature, *earlier.Feature, tally, b.isEverywhere(key, tally))
+		}
+	}
 	if column != key.Name && !b.columns[key.Name] {
 		// The context's feature was not picked, and without it the column would lose its prefix.
 		feature.Name = column
@@ -141,6 +150,15 @@ func (b *specBuilder) add(column string, key record.Key, tally *Tally) {
 	}
 }
 
+// isEverywhere reports whether a key has a kind in every record, every item, or every step of its lists.
+func (b *specBuilder) isEverywhere(key record.Key, t *Tally) bool {
+	_, places := b.survey.Presence(key.Section, t)
+	if key.Section == schema.FeatureLists {
+		places = t.Steps
+	}
+	return t.Present == places
+}
+
 // feature chooses the narrowest kind that holds all of a key's values.
 func (b *specBuilder) feature(key record.Key, t *Tally) schema.Feature {
 	f := schema.Feature{Name: key.Name, Kind: schema.FixedLen, DType: schema.Bytes}
@@ -150,13 +168,8 @@ func (b *specBuilder) feature(key record.Key, t *Tally) schema.Feature {
 	if t.hasBothNumbers() {
 		f.DType = schema.Float32
 	}
-	// A key is everywhere if it has a kind in every record, every item, or every step of its lists.
 	isList := key.Section == schema.FeatureLists
-	_, places := b.survey.Presence(key.Section, t)
-	if isList {
-		places = t.Steps
-	}
-	everywhere := t.Present == places
+	everywhere := b.isEverywhere(key, t)
 
 	isScalar := t.Least == 1 && t.Most == 1 || t.Present == 0
 	isVector := t.Least > 1 && t.Least == t.Most && everywhere && t.Most <= b.vectorRoom

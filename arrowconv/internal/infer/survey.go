@@ -99,7 +99,6 @@ func (s *Survey) checkFits(given schema.Format) error {
 }
 
 func (s *Survey) mergeTallies(later *Survey) error {
-	keys := 0
 	for _, section := range record.Sections {
 		if section == schema.FeatureLists && s.Given != "" && !record.LayoutOf(s.Given).ReadsLists() {
 			delete(s.Tallies, section)
@@ -108,9 +107,8 @@ func (s *Survey) mergeTallies(later *Survey) error {
 		for name, tally := range later.Tallies[section] {
 			s.tally(record.Key{Section: section, Name: name}).merge(tally)
 		}
-		keys += len(s.Tallies[section])
 	}
-	if keys > schema.MaxFeatures {
+	if s.KeyCount() > schema.MaxFeatures {
 		return ErrTooManyKeys
 	}
 	return nil
@@ -157,6 +155,14 @@ func (s *Survey) tally(key record.Key) *Tally {
 		s.Tallies[key.Section][key.Name] = new(Tally)
 	}
 	return s.Tallies[key.Section][key.Name]
+}
+
+// KeyCount returns the number of keys, in all sections.
+func (s *Survey) KeyCount() (count int) {
+	for _, tallies := range s.Tallies {
+		count += len(tallies)
+	}
+	return count
 }
 
 // Each yields every key and its tally, by section and then by name.

@@ -2,7 +2,9 @@ package scan
 
 import (
 	"context"
+	"errors"
 
+	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
 )
 
@@ -41,6 +43,9 @@ func (r *Rows) Next() (*Step, error) {
 		if r.skip == nil {
 			r.pending = fault
 			break
+		}
+		if errors.Is(fault, decode.ErrFolderDiffers) {
+			return nil, fault
 		}
 		if err := r.skip(fault); err != nil {
 			return nil, err // the step is withheld, since it has rows from after that record

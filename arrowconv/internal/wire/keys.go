@@ -88,6 +88,17 @@ func (k *Keys) hash(w0, w1, w2, w3 uint64) uint64 {
 	return a ^ b ^ c ^ d
 }
 
+// hasShort is [Keys.Has] for the words and the length of a short key.
+func (k *Keys) hasShort(key shortKey) bool {
+	w := key.words
+	for slot := k.hash(w[0], w[1], w[2], w[3]); ; slot++ {
+		at := k.slots[slot&uint64(len(k.slots)-1)]
+		if at == 0 || k.short[at].words == w && k.short[at].length == key.length {
+			return at != 0
+		}
+	}
+}
+
 // Has reports whether name is in the set.
 func (k *Keys) Has(name []byte) bool {
 	_, ok := k.byName[string(name)]

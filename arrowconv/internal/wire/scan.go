@@ -39,7 +39,7 @@ func (s *Scanner) scanEntry(entry Cell, t *Table, row int) (int, error) {
 		return -1, err
 	}
 	index, listed := t.Keys.byName[string(key)]
-	if !listed && t.OnUnlisted != nil {
+	if !listed && t.OnUnlisted != nil && (t.Ignored == nil || !t.Ignored.Has(key)) {
 		err = t.OnUnlisted(key)
 		t.fitKeys()
 		index, listed = t.Keys.byName[string(key)]
@@ -96,7 +96,7 @@ entries:
 		for slot := keys.hash(w0, w1, w2, w3); ; slot++ {
 			at := keys.slots[slot&uint64(len(keys.slots)-1)]
 			if at == 0 {
-				if t.OnUnlisted != nil {
+				if t.OnUnlisted != nil && (t.Ignored == nil || !t.Ignored.hasShort(shortKey{words: [4]uint64{w0, w1, w2, w3}, length: keyLen})) {
 					break entries
 				}
 				break

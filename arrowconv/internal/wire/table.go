@@ -1,8 +1,6 @@
 package wire
 
-import (
-	"bytes"
-)
+import "bytes"
 
 // A Table holds, for a few rows, where the value of each key lies. A row is a
 // record's features, its feature lists, or one ranking item.
@@ -10,6 +8,8 @@ type Table struct {
 	Keys *Keys
 	// OnUnlisted, if set, is told of each key that is not in Keys, and may add it.
 	OnUnlisted func(key []byte) error
+	// Ignored, unless nil, are unlisted keys of which OnUnlisted need not be told again. They are passed over quickly.
+	Ignored *Keys
 	// Hits counts the entries whose key was in Keys.
 	Hits int64
 

@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
@@ -29,7 +34,9 @@ type flags struct {
 	limit         int64
 	deterministic bool
 	buckets       storage.BucketOptions
+	renames       []string
 	task          string
+	planFile      string
 	inputsFile    string
 	hosted        []string
 	hostFD        uint
@@ -91,6 +98,9 @@ func (f *flags) completeJob() error {
 			return usagef("--task: %v", err)
 		}
 	}
+	if err := cmp.Or(f.parseRenames(), f.readPlan()); err != nil {
+		return err
+	}
 	if f.inputsFile == "" {
 		return nil
 	}
@@ -101,6 +111,48 @@ func (f *flags) completeJob() error {
 	return json.Unmarshal(text, &f.job.Inputs)
 }
 
+func (f *flags) parseRenames() error {
+	entries, isAuto := cutAuto(f.renames)
+	f.job.PlainNames = isAuto
+	f.job.Rename = make(map[string]string)
+	for _, entry := range entries {
+		equals := strings.LastIndex(entry, "=") // the old name is the data's, and may hold one
+		if equals < 0 {
+			return usagef("--rename %q: want OLD=NEW or auto, and the flag once for each column", entry)
+		}
+		old := entry[:equals]
+		if _, isTwice := f.job.Rename[old]; isTwice {
+			return usagef("--rename: the column %q is given twice", old)
+		}
+		f.job.Rename[old] = entry[equals+1:]
+	}
+	return nil
+}
+
+func (f *flags) readPlan() error {
+	if f.planFile == "" {
+		return nil
+	}
+	if f.step == "" && !f.printSpec {
+		return usagef("--plan is for --print-spec and --step")
+	}
+	text, err := os.ReadFile(f.planFile)
+	if err == nil {
+		// A shell on Windows saves a command's output as UTF-16.
+		text, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), text)
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &f.job.Plan)
+	}
+	if err == nil && (f.job.Plan == nil || f.job.Plan.Tasks == nil) {
+		err = errors.New("it has no tasks; save the output of --print-plan")
+	}
+	if err != nil {
+		return usagef("--plan %s: %v", f.planFile, err)
+	}
+	return nil
+}
+
 // cutAuto removes the word auto from a flag's values, and reports whether it was there.
 func cutAuto(values []string) (rest []string, found bool) {
 	rest = slices.DeleteFunc(values, func(value string) bool { return value == "auto" })
@@ -109,7 +161,7 @@ func cutAuto(values []string) (rest []string, found bool) {
 
 // checkValues refuses values that a job would take for its default. An unset shell variable must not look like an absent flag.
 func (f *flags) checkValues() error {
-	for _, name := range []string{"output", "spec", "format", "from-surveys", "stdin-name", "compression", "rejects", "report", "task", "step"} {
+	for _, name := range []string{"output", "spec", "format", "from-surveys", "stdin-name", "compression", "rejects", "report", "task", "step", "plan"} {
 		if f.set.Changed(name) && f.set.Lookup(name).Value.String() == "" {
 			return usagef("--%s is empty; give it a value, or leave it out", name)
 		}

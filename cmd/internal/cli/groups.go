@@ -79,6 +79,7 @@ func (f *flags) defineColumns(s *pflag.FlagSet) {
 	s.StringArrayVar(&job.Decode, "decode", nil,
 		"read a column as a type: `NAME=TYPE`, such as done=bool, photo=image or grid=uint8[28,28]; auto finds serialized tensors")
 	s.Var((*nameList)(&job.Explode), "explode", "write a row for each element of these list columns, or of all below a name or in a section")
+	s.StringArrayVar(&f.renames, "rename", nil, "rename a column: `OLD=NEW`; auto makes every name letters, digits and _")
 	s.BoolVar(&job.SourceColumns, "source-columns", false, "add the columns _file and _record")
 }
 
@@ -86,6 +87,7 @@ func (f *flags) defineOutput(s *pflag.FlagSet) {
 	job := &f.job
 	s.Var((*byteSize)(&job.FileSize), "file-size", "join and cut the inputs into files of about this size (default: one file per input)")
 	s.BoolVar(&job.Resume, "resume", false, "keep the outputs in a directory that are already done")
+	s.BoolVar(&job.Append, "append", false, "add the new inputs to a directory, and leave its earlier files as they are")
 	s.StringVar(&job.Compression, "compression", job.Compression, "compress with `CODEC`: "+strings.Join(job.Format.Compressions(), ", "))
 	if job.Format == dataset.Parquet {
 		s.Var((*byteSize)(&job.RowGroupSize), "row-group-size", "the size of a row group, in Arrow bytes (default: by what it stores)")
@@ -98,13 +100,14 @@ func (f *flags) defineBadRecords(s *pflag.FlagSet) {
 	job := &f.job
 	s.Int64Var(&job.MaxBadRecords, "max-bad-records", 0, "skip and report up to `N` bad records (default: stop at the first)")
 	s.StringVar(&job.RejectsFile, "rejects", "", "keep the skipped records in a TFRecord `FILE`")
-	s.StringVar(&job.ReportFile, "report", "", "write each input's rows and bad records to a JSON `FILE`")
+	s.StringVar(&job.ReportFile, "report", "", "write the warnings, and each input's rows and bad records, to a JSON `FILE`")
 }
 
 func (f *flags) defineRunning(s *pflag.FlagSet) {
 	job := &f.job
 	s.IntVar(&job.Workers, "workers", job.Workers, "work on `N` cores")
 	s.Var((*byteSize)(&job.Memory), "memory", "the budget for data in flight (default: 64MiB per worker, at least 256MiB)")
+	s.BoolVar(&job.Strict, "strict", false, "fail the job if it has any warning")
 	s.BoolVarP(&f.quiet, "quiet", "q", false, "print no progress, hints or summary; warnings stay")
 	s.BoolVar(&f.version, "version", false, "print the version")
 	s.BoolVarP(&f.help, "help", "h", false, "print this help")
@@ -116,6 +119,7 @@ func (f *flags) defineScheduling(s *pflag.FlagSet) {
 	s.BoolVar(&f.printPlan, "print-plan", false, "print the job's tasks as JSON, and stop")
 	s.StringVar(&f.task, "task", "", "take the one input from this `JSON` task of a plan")
 	s.StringVar(&f.step, "step", "", "do only what comes before or after a plan's tasks: `STEP` is begin or finish")
+	s.StringVar(&f.planFile, "plan", "", "have --step and --print-spec act on the printed plan in `FILE`, and not list the inputs again")
 	// These are only between the Python modules and the commands of the same release.
 	s.StringVar(&f.inputsFile, "inputs-json", "", "a file with an array of the inputs")
 	s.StringArrayVar(&f.hosted, "hosted", nil, "a prefix of the addresses that the host opens")

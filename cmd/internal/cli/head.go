@@ -21,7 +21,11 @@ func printHead(ctx context.Context, job dataset.Job, rows int64) error {
 		job.Limit = new(int64(1)) // with a limit of 0, inference would read everything
 	}
 	job.OnProgress = nil // it would run into the rows
-	writer := jsonrows.NewWriter(os.Stdout, console.IsTerminal(os.Stdout))
+	// The rest of the command line may be that of a conversion, whose output is not written.
+	job.Output, job.Compression = "", ""
+	job.FileSize, job.RowGroupSize, job.BatchSize = 0, 0, 0
+	job.Resume, job.Append = false, false
+	writer := jsonrows.NewWriter(standardOutput{ctx}, console.IsTerminal(os.Stdout))
 	_, err := dataset.Read(ctx, job, func(batch arrow.RecordBatch) error {
 		if rows == 0 {
 			return nil

@@ -33,6 +33,7 @@ Examples:
   {tool} --tfds tensorflow_datasets/robots --explode steps -o out/
   {tool} gs://bucket/data/ -o s3://bucket/out/ --file-size 256MB
   {tool} data/ -o out/ --resume --max-bad-records 100 --report report.json
+  {tool} daily/ -o lake/ --append                 add what is new, every night
 
 {flags}` + exitHelp
 

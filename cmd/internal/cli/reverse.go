@@ -74,7 +74,7 @@ func runReverse(ctx context.Context, tool Tool, buckets Buckets, args []string, 
 	tuneRuntime(f.job.Workers, usualCollection)
 	given := withMessages(f.job, messages, f.quiet)
 	job := dataset.ReverseJob{
-		Inputs: given.Inputs, Output: given.Output, Compression: given.Compression, Overwrite: given.Overwrite,
+		Inputs: given.Inputs, Output: given.Output, Compression: given.Compression, Overwrite: given.Overwrite, Strict: given.Strict,
 		SpecFile: given.SpecFile, RecordFormat: given.RecordFormat, Columns: given.Columns,
 		ReadParquet: tool.readParquet, Stores: f.stores(buckets), Workers: given.Workers, Memory: given.Memory,
 		OnProgress: given.OnProgress, OnWarning: given.OnWarning,

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"context"
+	"io"
 	"os"
 
-	"github.com/tfarrow/tfarrow/arrowconv"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	"github.com/tfarrow/tfarrow/cmd/internal/console"
@@ -25,6 +25,9 @@ func run(ctx context.Context, tool Tool, buckets Buckets, args []string, message
 	tuneRuntime(f.job.Workers, eagerCollection)
 	job := withMessages(f.job, messages, f.quiet)
 	job.Stores = f.stores(buckets)
+	skips := &skipPrinter{messages: messages}
+	defer skips.printRest()
+	job.OnSkip = skips.print
 
 	if job.Output != "" && (f.inspect || f.check || f.set.Changed("head")) {
 		messages.Warnf("%s only prints, so nothing is written to %s", f.actions()[0], job.Output)
@@ -49,7 +52,7 @@ func run(ctx context.Context, tool Tool, buckets Buckets, args []string, message
 	case f.step == finishStep:
 		text, err = finishJSON(ctx, job)
 	default:
-		return convert(ctx, job, messages, f.quiet)
+		return convert(ctx, job, messages, skips, f.quiet)
 	}
 	if err != nil {
 		return err
@@ -78,7 +81,6 @@ func withMessages(job dataset.Job, messages *console.Console, quiet bool) datase
 			messages.Printf("hint: %s", warning.Message)
 		}
 	}
-	job.OnSkip = func(bad *arrowconv.RecordError) { messages.Warnf("%s", dataset.DescribeSkip(bad)) }
 	if !quiet && console.IsTerminal(os.Stderr) {
 		job.OnProgress = func(progress dataset.Progress) {
 			if progress.Ended {
@@ -98,20 +100,29 @@ func checkNoTerminal(output string) error {
 	return nil
 }
 
-func convert(ctx context.Context, job dataset.Job, messages *console.Console, quiet bool) error {
+func convert(ctx context.Context, job dataset.Job, messages *console.Console, skips *skipPrinter, quiet bool) error {
 	if err := checkNoTerminal(job.Output); err != nil {
 		return err
 	}
 	job.Allocator = pool.New(job.WithDefaults().Memory)
 	report, err := dataset.Convert(ctx, job)
+	skips.printRest()
 	if err == nil && !quiet {
 		messages.Printf("%s", report)
 	}
 	return err
 }
 
-// printText writes to standard output. An interrupt does not wait for a pipe that nobody reads.
 func printText(ctx context.Context, text string) error {
+	_, err := io.WriteString(standardOutput{ctx}, text)
+	return err
+}
+
+// standardOutput is os.Stdout, but an interrupt does not wait for a pipe that nobody reads.
+type standardOutput struct{ ctx context.Context }
+
+func (s standardOutput) Write(p []byte) (int, error) {
+	text := string(p) // the write may outlast this call
 	done := make(chan error, 1)
 	go func() {
 		_, err := os.Stdout.WriteString(text)
@@ -119,8 +130,11 @@ func printText(ctx context.Context, text string) error {
 	}()
 	select {
 	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
+		if err != nil {
+			return 0, err
+		}
+		return len(p), nil
+	case <-s.ctx.Done():
+		return 0, s.ctx.Err()
 	}
 }

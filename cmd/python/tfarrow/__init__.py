@@ -77,7 +77,7 @@ def convert(inputs: Inputs, output: Path, **flags: object) -> dict[str, Any]:
         flags: other flags of tf2parquet or tf2arrow. spec and columns are as for read.
 
     Returns:
-        What --report writes: the "rows" and "skipped" records in all, and of each of the "inputs".
+        What --report writes: the "warnings", and the "rows" and "skipped" records in all and of each of the "inputs".
 
     Raises:
         Error: the command failed.

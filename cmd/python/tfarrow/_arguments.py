@@ -17,6 +17,8 @@ _PRINTING_FLAGS = ("inspect", "head", "check", "print-spec", "print-survey", "pr
 _PATH_FLAGS = ("output", "spec", "report", "rejects", "from-surveys")
 # Without one of these a command takes everything, so an empty list cannot just be left out.
 _SELECTING_FLAGS = ("columns", "split")
+# These are given once for each NAME=VALUE, so they also take a dict.
+_PAIR_FLAGS = ("decode", "rename")
 # Longer lists of inputs go into a file. Windows allows a command line 32,767 characters.
 _MAX_INPUT_CHARACTERS = 8000
 
@@ -67,9 +69,9 @@ def _flag_values(flag: str, value: object) -> list[str]:
         return [path_text(flag, value)]
     if isinstance(value, str) or not isinstance(value, Iterable):
         return [str(value)]  # a switch takes True and False as Python spells them
-    if flag == "decode" and isinstance(value, Mapping):
-        return [f"{name}={type_name}" for name, type_name in value.items()]
-    if flag == "decode":
+    if flag in _PAIR_FLAGS and isinstance(value, Mapping):
+        return [f"{name}={text}" for name, text in value.items()]
+    if flag in _PAIR_FLAGS:
         return [str(entry) for entry in value]
 
     names = [_quote(flag, name) for name in value]

@@ -3,8 +3,10 @@ package inflate_test
 import (
 	"bytes"
 	standardflate "compress/flate"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math/rand/v2"
 	"slices"
@@ -105,6 +107,26 @@ func TestEveryCutAndEveryBadTrailerIsReported(t *testing.T) {
 			if got, err := io.ReadAll(c.newReader(bytes.NewReader(damaged))); !errors.Is(err, c.mismatch) || !bytes.Equal(got, data) {
 				t.Errorf("a bad trailer gives %d bytes and %v", len(got), err)
 			}
+		}
+	}
+}
+
+func TestGzipMayHavePaddingAndAHeaderOfAnyLength(t *testing.T) {
+	data := samples(2000)["records"]
+	plain := compress(t, gzip.NewWriterLevel, 6, data)
+	header := slices.Concat(plain[:10], bytes.Repeat([]byte("n"), 70_000), []byte("\x00a comment\x00"))
+	header[3] = 0b11010 // a checksum, a name and a comment
+	long := slices.Concat(binary.LittleEndian.AppendUint16(header, uint16(crc32.ChecksumIEEE(header))), plain[10:])
+	zeros := make([]byte, 40_000)
+	got := kit.Must(io.ReadAll(inflate.NewGzip(bytes.NewReader(slices.Concat(long, zeros, plain, zeros[:1])))))(t)
+	if !bytes.Equal(got, slices.Concat(data, data)) {
+		t.Errorf("got %d bytes, want twice %d", len(got), len(data))
+	}
+
+	long[100] ^= 1
+	for _, damaged := range [][]byte{long, slices.Concat(plain, zeros, []byte("other bytes follow"))} {
+		if _, err := io.ReadAll(inflate.NewGzip(bytes.NewReader(damaged))); !errors.Is(err, gzip.ErrHeader) {
+			t.Errorf("got %v, want %v", err, gzip.ErrHeader)
 		}
 	}
 }

@@ -2,7 +2,7 @@
 //
 // It is faster than klauspost/compress because it keeps its input in an array
 // of its own, and so can take bits and copy matches a word at a time. That
-// library still reads the headers, and the tests compare the two.
+// library still reads zlib's header, and the tests compare the two.
 package inflate
 
 import (
@@ -12,37 +12,26 @@ import (
 	"hash/crc32"
 	"io"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 )
 
 // NewGzip returns a reader of any number of gzip members, as cat joins them.
-func NewGzip(src io.Reader) io.Reader { return newMembers(src, new(gzipFormat), crc32.NewIEEE()) }
+func NewGzip(src io.Reader) io.Reader { return newMembers(src, gzipFormat{}, crc32.NewIEEE()) }
 
 // NewZlib is [NewGzip] for zlib streams.
 func NewZlib(src io.Reader) io.Reader { return newMembers(src, zlibFormat{}, adler32.New()) }
 
 // A format is what stands around a DEFLATE stream.
 type format interface {
+	// skipPadding is called between two members, and after the last.
+	skipPadding(in *input)
 	readHeader(in *input) error
 	checkTrailer(in *input, checksum, size uint32) error
 }
 
-// gzipFormat has a gzip.Reader only for headers. Since an input can be read by the byte, that takes no byte beyond one.
-type gzipFormat struct{ headers gzip.Reader }
-
-func (g *gzipFormat) readHeader(in *input) error { return g.headers.Reset(in) }
-
-func (*gzipFormat) checkTrailer(in *input, checksum, size uint32) error {
-	var stored struct{ Checksum, Size uint32 }
-	err := binary.Read(in, binary.LittleEndian, &stored)
-	if err == nil && (stored.Checksum != checksum || stored.Size != size) {
-		return gzip.ErrChecksum
-	}
-	return err
-}
-
 type zlibFormat struct{}
+
+func (zlibFormat) skipPadding(*input) {}
 
 func (zlibFormat) readHeader(in *input) error {
 	_, err := zlib.NewReader(in)
@@ -63,9 +52,10 @@ type members struct {
 	format  format
 	decoder *decoder
 
-	isOpen   bool // a member's header has been read, and its trailer has not
-	checksum hash.Hash32
-	size     uint32 // which wraps, as gzip's does
+	hasStarted bool
+	isOpen     bool // a member's header has been read, and its trailer has not
+	checksum   hash.Hash32
+	size       uint32 // which wraps, as gzip's does
 
 	pending []byte
 	err     error
@@ -82,7 +72,7 @@ func (m *members) Read(p []byte) (int, error) {
 		switch {
 		case m.err != nil:
 			return 0, m.err
-		case !m.isOpen && !m.decoder.in.hasMore():
+		case !m.isOpen && !m.hasNextMember():
 			m.err = m.decoder.in.err
 		default:
 			m.err = notTheEnd(m.advance())
@@ -91,6 +81,14 @@ func (m *members) Read(p []byte) (int, error) {
 	n := copy(p, m.pending)
 	m.pending = m.pending[n:]
 	return n, nil
+}
+
+func (m *members) hasNextMember() bool {
+	if m.hasStarted {
+		m.format.skipPadding(&m.decoder.in)
+	}
+	m.hasStarted = true
+	return m.decoder.in.hasMore()
 }
 
 // advance reads a header, some data or a trailer.

@@ -3,6 +3,7 @@
 package account
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,11 +23,14 @@ type Callbacks struct {
 type Account struct {
 	// Log gathers the warnings about the spec and the data, which are known only at the end.
 	Log *diagnose.Log
+	// IsStrict has [Account.CheckStrict] fail after any warning.
+	IsStrict bool
 
 	callbacks Callbacks
 	started   time.Time
 
 	mu       sync.Mutex
+	warnings []string    // so far
 	isClosed atomic.Bool // not under mu, which a callback that is blocked may hold
 }
 
@@ -60,17 +64,47 @@ func (a *Account) Hint(message string) {
 	a.send(diagnose.Warning{Kind: diagnose.Other, Message: message}, true)
 }
 
-// WarnOfLog gives the warnings that the log has gathered.
-func (a *Account) WarnOfLog() {
+// WarnOfSpec gives the warnings that the log has gathered while the spec was settled.
+func (a *Account) WarnOfSpec() {
+	for _, warning := range a.Log.TakeNotes() {
+		a.send(warning, false)
+	}
+}
+
+// WarnOfData gives the rest of the log's warnings, once all records are counted.
+func (a *Account) WarnOfData() {
 	for _, warning := range a.Log.Warnings() {
 		a.send(warning, false)
 	}
 }
 
 func (a *Account) send(warning diagnose.Warning, isHint bool) {
-	if a.callbacks.OnWarning != nil {
-		a.Call(func() { a.callbacks.OnWarning(warning, isHint) })
+	a.Call(func() {
+		if !isHint {
+			a.warnings = append(a.warnings, warning.Message)
+		}
+		if a.callbacks.OnWarning != nil {
+			a.callbacks.OnWarning(warning, isHint)
+		}
+	})
+}
+
+// Warnings returns the messages of the warnings so far.
+func (a *Account) Warnings() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return append([]string{}, a.warnings...)
+}
+
+// CheckStrict returns the error that ends a strict job, once there has been a warning.
+func (a *Account) CheckStrict() error {
+	if !a.IsStrict {
+		return nil
 	}
+	if warnings := a.Warnings(); len(warnings) > 0 {
+		return fmt.Errorf("--strict allows no warning, and the job has %d; the first is: %s", len(warnings), warnings[0])
+	}
+	return nil
 }
 
 // Skipped tells of a bad record that was left out.

@@ -184,6 +184,9 @@ func (l *Ledger) Commit(ctx context.Context, marker *outputs.File) error {
 	if warning := outputs.FooterWarning(l.largestFooter.path, l.largestFooter.size); warning != "" {
 		l.Warn(warning)
 	}
+	if err := l.CheckStrict(); err != nil {
+		return err
+	}
 	var files []*outputs.File
 	if l.rejects != nil {
 		if err := l.rejects.buffer.Flush(); err != nil {

@@ -2,13 +2,17 @@ package account
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
+	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
 // A report is the JSON file of --report.
@@ -28,16 +32,18 @@ type span struct{ start, end int64 }
 // These are the parts of the JSON. The last field of each of the first two is a list that is written apart.
 type (
 	reportJSON struct {
-		Rows    int64  `json:"rows"`
-		Records *int64 `json:"records,omitempty"`
-		Skipped int64  `json:"skipped"`
-		Inputs  [0]int `json:"inputs"`
+		Rows     int64    `json:"rows"`
+		Records  *int64   `json:"records,omitempty"`
+		Skipped  int64    `json:"skipped"`
+		Warnings []string `json:"warnings"`
+		Inputs   [0]int   `json:"inputs"`
 	}
 	inputJSON struct {
 		Input   string `json:"input"`
 		Output  string `json:"output,omitempty"`
 		Rows    int64  `json:"rows"`
 		Skipped int64  `json:"skipped"`
+		Kept    bool   `json:"kept"`
 		Error   string `json:"error,omitempty"`
 		Records *int64 `json:"records,omitempty"`
 		Skips   [0]int `json:"skips"`
@@ -115,13 +121,14 @@ func (r *report) write(file io.Writer, l *Ledger) error {
 		return nil
 	}
 	totals := l.Totals()
-	text, _ := json.MarshalIndent(reportJSON{Rows: totals.Rows, Records: recordsIfExploded(totals.Records), Skipped: totals.Skipped}, "", "  ")
+	whole := reportJSON{Rows: totals.Rows, Records: recordsIfExploded(totals.Records), Skipped: totals.Skipped, Warnings: l.Warnings()}
+	text, _ := json.MarshalIndent(whole, "", "  ")
 	start, end := cutLastList(string(text))
 
 	out := bufio.NewWriter(file)
 	_, _ = out.WriteString(start)
 	for number, e := range l.Entries {
-		input := inputJSON{Input: e.Input, Output: e.Output, Rows: e.Rows, Skipped: e.Skipped, Error: e.Error, Records: recordsIfExploded(e.Records)}
+		input := inputJSON{Input: e.Input, Output: e.Output, Rows: e.Rows, Skipped: e.Skipped, Kept: e.Kept, Error: e.Error, Records: recordsIfExploded(e.Records)}
 		beforeSkips, afterSkips := cutLastList(listItem(input, inputIndent, number == 0))
 		_, _ = out.WriteString(beforeSkips)
 		if skips, hasSkips := r.spans[number]; hasSkips {
@@ -134,6 +141,26 @@ func (r *report) write(file io.Writer, l *Ledger) error {
 	}
 	_, _ = out.WriteString("\n  " + end + "\n")
 	return out.Flush()
+}
+
+// DropReport removes an earlier run's report after a failure, so that nobody takes it for this run's.
+// Unless the job has checked that it may replace the file, it must at least start as a report does.
+func DropReport(ctx context.Context, store *stores.Router, path string, isChecked bool) {
+	// The job has failed already, and that is the error to report.
+	info, err := store.Stat(ctx, path)
+	if path == inputs.Stdio || err != nil || info.Kind != storage.File {
+		return
+	}
+	const reportStart = "{\n  \"rows\":"
+	if start := make([]byte, len(reportStart)); !isChecked && (stores.ReadRange(ctx, store, info, start, 0) != nil || string(start) != reportStart) {
+		return
+	}
+	if fileSystem, hasLinks := store.FileSystem(path); hasLinks {
+		path, err = fileSystem.Resolve(path)
+	}
+	if err == nil {
+		_ = store.Remove(ctx, path)
+	}
 }
 
 func (r *report) close() {

@@ -26,15 +26,20 @@ var (
 const agentsSpecExtension = ".spec"
 
 // lookAtFile leaves out a file of a directory that lies beside the shards, and is none itself.
-// The name must suggest it and the contents agree, so that a shard called train.log is not lost.
-func (l *Lister) lookAtFile(ctx context.Context, file storage.Info) (examinedEntry, error) {
+// The name must suggest it and the contents agree, so that a shard called train.log or _0 is not lost.
+// isUnderscored says that its name, or that of a folder between it and the argument, starts with _.
+func (l *Lister) lookAtFile(ctx context.Context, file storage.Info, isUnderscored bool) (examinedEntry, error) {
 	name := strings.ToLower(filepath.Base(file.Path))
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	startsAsCompanion := isUnderscored || slices.ContainsFunc(companionPrefixes, hasPrefix)
 	companion := examinedEntry{isLeftOut: true}
 	switch {
 	case filepath.Ext(name) == agentsSpecExtension:
 		return companion, nil
-	case !hasCompanionExtension(name) && !hasCompanionPrefix(name):
+	case !hasCompanionExtension(name) && (!startsAsCompanion || isNamedAsShard(name)):
 		return examinedEntry{info: file}, nil
+	case file.Size == 0 && file.Kind == storage.File:
+		return companion, nil
 	case file.Kind != storage.File:
 		return companion, nil // a look into a pipe could block, and would take its bytes
 	}
@@ -56,10 +61,30 @@ func hasCompanionExtension(name string) bool {
 	return slices.Contains(companionExtensions, filepath.Ext(name))
 }
 
-// hasCompanionPrefix is false for a name such as license_plates.tfrecord, which is a shard's even if it is damaged.
-func hasCompanionPrefix(name string) bool {
-	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	return slices.ContainsFunc(companionPrefixes, hasPrefix) && !strings.Contains(name, ".tfr") && !shardPath.MatchString(name)
+// isNamedAsShard is true for a name such as license_plates.tfrecord, which is a shard's even if the file is damaged.
+func isNamedAsShard(name string) bool {
+	return strings.Contains(name, ".tfr") || shardPath.MatchString(name)
+}
+
+// isStagingFolder reports whether Hadoop or Beam keeps unfinished files in a folder of that name. They may be copies of finished ones.
+func isStagingFolder(name string) bool {
+	return name == "_temporary" || strings.HasPrefix(name, "beam-temp-")
+}
+
+// lookAtStagingFolder leaves the folder out, with a warning if it may hold data.
+func (l *Lister) lookAtStagingFolder(ctx context.Context, folder storage.Info) examinedEntry {
+	staging := examinedEntry{isLeftOut: true}
+	if l.mayHoldFile(ctx, folder.Path) {
+		staging.warning = fmt.Sprintf("%s is left out, since it holds a writer's unfinished files; check that the writer has ended well", folder.Path)
+	}
+	return staging
+}
+
+func (l *Lister) mayHoldFile(ctx context.Context, folder string) bool {
+	entries, err := l.Store.List(ctx, folder)
+	return err != nil || slices.ContainsFunc(entries, func(entry storage.Info) bool {
+		return entry.Kind != storage.Folder || l.mayHoldFile(ctx, entry.Path)
+	})
 }
 
 // sniff looks at the start of a file.

@@ -78,7 +78,13 @@ func (l *Lister) addGlob(ctx context.Context, glob string) error {
 	if err != nil {
 		return err
 	}
-	return l.addMatches(ctx, matches, parts[1:])
+	before := len(l.found)
+	err = l.addMatches(ctx, matches, parts[1:])
+	// The outputs' names and folders must not depend on how many folders the glob has matched.
+	for i := before; i < len(l.found); i++ {
+		l.found[i].Root = start
+	}
+	return err
 }
 
 // addMatches adds what the rest of a glob finds below the matches of the parts before it.

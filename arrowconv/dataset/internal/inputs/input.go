@@ -2,6 +2,7 @@
 package inputs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,7 +29,10 @@ type Input struct {
 	Number int
 	// Relative is its path, with slashes, below the folder that all the job's arguments share.
 	Relative string
-	// Root is the directory argument that it was found in, or else its own folder.
+	// Address is a hash of its full address. Only an output directory needs it, and has [AssignAddresses] set it.
+	Address string
+	// Root is the folder that its argument stands for: a directory itself, the folder
+	// before a glob's first wildcard, and else the one that holds the file.
 	Root string
 	Info storage.Info
 	// IsStdin marks standard input, which counts as a pipe even if it is a file.
@@ -38,11 +42,22 @@ type Input struct {
 	// PlannedVersion is set for the input of a task. It is what the plan saw, which may be another copy than Info.
 	PlannedVersion string
 
-	isArgument bool // the user typed its very name
+	isArgument   bool // the user typed its very name
+	isOfNamedSet bool // the user typed name@N
 }
 
 // IsPipe reports whether the input can be read only once.
 func (in Input) IsPipe() bool { return in.IsStdin || in.Info.Kind == storage.Stream }
+
+// UseLocalVersion has a task read this machine's copy of a local input, whose time may differ from the one that was planned.
+func (in *Input) UseLocalVersion(ctx context.Context, store storage.Store) {
+	if in.isRemote() {
+		return
+	}
+	if own, err := store.Stat(ctx, in.Name); err == nil { // otherwise opening it tells why
+		in.Info.Version = own.Version
+	}
+}
 
 func (in Input) isRemote() bool { return !in.IsPipe() && stores.IsURL(in.Info.Path) }
 
@@ -50,7 +65,7 @@ func (in Input) isRemote() bool { return !in.IsPipe() && stores.IsURL(in.Info.Pa
 func ForEngine(some []Input) []record.Input {
 	converted := make([]record.Input, len(some))
 	for i, in := range some {
-		converted[i] = record.Input{Name: in.Name, Number: in.Number}
+		converted[i] = record.Input{Name: in.Name, Number: in.Number, Folders: in.Folders()}
 	}
 	return converted
 }

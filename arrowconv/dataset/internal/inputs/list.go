@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,9 +16,6 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
-
-// maxWarnings is how many warnings of one kind are given in full.
-const maxWarnings = 10
 
 var errBrokenLink = fmt.Errorf("the link leads to nothing: %w", fs.ErrNotExist)
 
@@ -48,13 +46,16 @@ func (l *Lister) List(ctx context.Context, args []string) ([]Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	repeats, err := findRepeats(l.found)
-	if err != nil {
-		return nil, err
+	return l.found, cmp.Or(checkPipes(l.found), checkShardSets(l.found), number(l.found))
+}
+
+// ListWithFolders is [Lister.List], and also returns the inputs' [FolderKeys].
+func (l *Lister) ListWithFolders(ctx context.Context, args []string) (all []Input, keys []FolderKey, err error) {
+	all, err = l.List(ctx, args)
+	if err == nil {
+		keys, err = FolderKeys(all)
 	}
-	l.warnOfSome(repeats, "more inputs are repeats")
-	l.warnOfSome(findGaps(l.found), "more sets of shards have gaps")
-	return l.found, number(l.found)
+	return all, keys, err
 }
 
 // IgnoreFile keeps the file at a path, which may be empty, from being found in a directory.
@@ -91,17 +92,6 @@ func (l *Lister) startsAsTable(ctx context.Context, info storage.Info) bool {
 	defer func() { _ = file.Close() }()
 	magic, _ := io.ReadAll(io.LimitReader(file, 6)) // a file that cannot be read is no table
 	return bytes.HasPrefix(magic, []byte("ARROW1")) || bytes.HasPrefix(magic, []byte("PAR1"))
-}
-
-// warnOfSome gives the first few warnings, and then the number of the others before the words in rest.
-func (l *Lister) warnOfSome(warnings []string, rest string) {
-	for i, warning := range warnings {
-		if i == maxWarnings && len(warnings) > maxWarnings+1 {
-			l.Warn(fmt.Sprintf("%d %s", len(warnings)-i, rest))
-			return
-		}
-		l.Warn(warning)
-	}
 }
 
 // An argument is what the user typed, and what is at that very path.
@@ -211,7 +201,9 @@ func (l *Lister) addEntries(ctx context.Context, entries, trail []storage.Info) 
 
 // lookAtEntry may be called for several entries at once.
 func (l *Lister) lookAtEntry(ctx context.Context, entry storage.Info, trail []storage.Info) (examinedEntry, error) {
-	if IsHidden(filepath.Base(entry.Path)) {
+	name := filepath.Base(entry.Path)
+	// Parquet's readers skip every name that starts with _, but a writer of records may well give a shard such a name.
+	if strings.HasPrefix(name, ".") || l.FindsTables && IsHidden(name) {
 		return examinedEntry{isLeftOut: true}, nil
 	}
 	info, err := l.follow(ctx, entry)
@@ -221,9 +213,12 @@ func (l *Lister) lookAtEntry(ctx context.Context, entry storage.Info, trail []st
 	case isAmong(info, l.ignored):
 		return examinedEntry{isLeftOut: true}, nil
 	case info.Kind != storage.Folder:
-		return l.lookAtFile(ctx, info)
+		isUnderscored := func(place storage.Info) bool { return strings.HasPrefix(filepath.Base(place.Path), "_") }
+		return l.lookAtFile(ctx, info, isUnderscored(entry) || slices.ContainsFunc(trail[1:], isUnderscored))
 	case isAmong(info, trail):
 		return examinedEntry{}, fmt.Errorf("%s: the link leads back to a directory that holds it", info.Path)
+	case isStagingFolder(name):
+		return l.lookAtStagingFolder(ctx, info), nil
 	}
 	entries, err := l.Store.List(ctx, info.Path)
 	return examinedEntry{info: info, entries: entries}, err

@@ -25,6 +25,8 @@ type Opener struct {
 
 	mu   sync.Mutex
 	kept map[string]*keptPipe
+	// fingerprints go by name. The map is nil unless they are wanted.
+	fingerprints map[string]string
 }
 
 // keptPipe is an open pipe, and the bytes already taken from it.
@@ -101,9 +103,13 @@ func (o *Opener) open(ctx context.Context, name string) (io.ReadCloser, error) {
 	case in.IsStdin:
 		return stdin{listed: in.Info}, nil
 	case in.isRemote():
-		return o.ahead.Open(ctx, in.Info), nil
+		return o.takeFingerprint(in, o.ahead.Open(ctx, in.Info))
 	}
-	return o.store.Open(ctx, in.Info)
+	file, err := o.store.Open(ctx, in.Info)
+	if err != nil {
+		return nil, err
+	}
+	return o.takeFingerprint(in, file)
 }
 
 func (o *Opener) takeKept(name string) *keptPipe {

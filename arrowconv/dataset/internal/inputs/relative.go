@@ -2,11 +2,8 @@ package inputs
 
 import (
 	"cmp"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
@@ -51,21 +48,4 @@ func commonFolder(folder, other string) string {
 func isWithin(folder, path string) bool {
 	relative, err := filepath.Rel(folder, path)
 	return err == nil && relative != ".." && !strings.HasPrefix(relative, ".."+string(filepath.Separator))
-}
-
-// IsPartition reports whether a folder's name has the form key=value.
-func IsPartition(folder string) bool { return strings.Index(folder, "=") > 0 }
-
-// PartitionKeys returns, in order, the keys of the inputs' key=value folders.
-func PartitionKeys(all []Input) []string {
-	keys := make(map[string]bool)
-	for _, in := range all {
-		for folder := range strings.SplitSeq(path.Dir(in.Relative), "/") {
-			if IsPartition(folder) {
-				key, _, _ := strings.Cut(folder, "=")
-				keys[key] = true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(keys))
 }

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
@@ -48,7 +51,12 @@ func (l *Lister) addShardSet(ctx context.Context, arg string) error {
 		info, err := l.stat(ctx, set.shard(number, len("00000")))
 		return info, explainMissing(err, arg+": a shard is missing")
 	}
-	return stores.Gather(ctx, stores.IsURL(arg), count, find, func(_ int, info storage.Info) error { return l.add(ctx, info) })
+	before := len(l.found)
+	err := stores.Gather(ctx, stores.IsURL(arg), count, find, func(_ int, info storage.Info) error { return l.add(ctx, info) })
+	for i := before; i < len(l.found); i++ {
+		l.found[i].isOfNamedSet = true
+	}
+	return err
 }
 
 // explainMissing puts some words before the error for a path that leads to nothing.
@@ -70,19 +78,47 @@ func (n setName) shard(number, digits int) string {
 // A shardSet holds those shards of one set that are among the inputs.
 type shardSet struct {
 	name    setName
-	first   Input
+	inputs  []Input
 	digits  int
 	numbers map[int]bool
 }
 
-// findGaps returns a warning for each set of which only some shards are inputs, as after a broken download.
-func findGaps(all []Input) (warnings []string) {
+func (s *shardSet) count() int {
+	count, _ := strconv.Atoi(s.name.count) // at most nine digits
+	return count
+}
+
+func (s *shardSet) isComplete() bool { return len(s.numbers) >= s.count() }
+
+// argument returns the set as name@N.
+func (s *shardSet) argument() string {
+	return fmt.Sprintf("%s@%d%s", strings.TrimSuffix(s.name.prefix, "-"), s.count(), s.name.suffix)
+}
+
+// checkShardSets refuses two complete sets of one name in one folder, unless each was asked for as name@N. A writer
+// that is run again with another number of shards leaves both, and to read them would give every record twice.
+func checkShardSets(all []Input) error {
+	completeOf := make(map[setName]*shardSet)
 	for _, set := range groupShards(all) {
-		if len(set.numbers) == 1 && set.first.isArgument {
-			continue // one shard was picked on purpose
+		if !set.isComplete() {
+			continue
 		}
-		if warning := set.describeGap(); warning != "" {
-			warnings = append(warnings, warning)
+		name := setName{prefix: set.name.prefix, suffix: set.name.suffix}
+		if other := completeOf[name]; other != nil && (!other.inputs[0].isOfNamedSet || !set.inputs[0].isOfNamedSet) {
+			return refusal.Errorf("%s and %s are of two complete sets of shards with one name, which may hold the same records; "+
+				"give %s or %s to read one set, or both of those to read both", other.inputs[0].Name, set.inputs[0].Name, other.argument(), set.argument())
+		}
+		completeOf[name] = set
+	}
+	return nil
+}
+
+// findGaps returns a warning for each set of which only some shards are inputs, as after a broken download.
+func findGaps(all []Input, isRead map[int]bool) (warnings []string) {
+	for _, set := range groupShards(all) {
+		isOnePickedShard := len(set.numbers) == 1 && set.inputs[0].isArgument
+		if !set.isComplete() && !isOnePickedShard && slices.ContainsFunc(set.inputs, func(in Input) bool { return isRead[in.Number] }) {
+			warnings = append(warnings, set.describeGap())
 		}
 	}
 	return warnings
@@ -92,28 +128,26 @@ func groupShards(all []Input) (sets []*shardSet) {
 	byName := make(map[setName]*shardSet)
 	for _, in := range all {
 		parts := shardPath.FindStringSubmatch(stores.Clean(in.Name))
-		if parts == nil || in.IsStdin {
+		if parts == nil || in.IsStdin || in.OfSplit != nil {
 			continue
 		}
 		name := setName{prefix: parts[1], count: parts[3], suffix: parts[4]}
 		set := byName[name]
 		if set == nil {
-			set = &shardSet{name: name, first: in, digits: len(parts[2]), numbers: make(map[int]bool)}
+			set = &shardSet{name: name, digits: len(parts[2]), numbers: make(map[int]bool)}
 			byName[name] = set
 			sets = append(sets, set)
 		}
 		number, _ := strconv.Atoi(parts[2]) // at most nine digits
 		set.numbers[number] = true
+		set.inputs = append(set.inputs, in)
 	}
 	return sets
 }
 
-// describeGap names the first shard that is missing, or returns "".
+// describeGap names the first shard that is missing.
 func (s *shardSet) describeGap() string {
-	count, _ := strconv.Atoi(s.name.count) // at most nine digits
-	if len(s.numbers) >= count {
-		return ""
-	}
+	count := s.count()
 	missing := 0
 	if s.numbers[count] {
 		missing = 1 // some writers number from 1

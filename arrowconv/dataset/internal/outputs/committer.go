@@ -18,6 +18,8 @@ type Committer struct {
 	// A file takes one slot, and an upload as many as its memory needs.
 	slots     *semaphore.Weighted
 	slotBytes int64
+	// last says whether the last file of AddInOrder has appeared, once that is known.
+	last chan bool
 }
 
 // NewCommitter returns a Committer whose uploads hold that much memory, or one
@@ -28,7 +30,25 @@ func NewCommitter(ctx context.Context, memory int64) (*Committer, context.Contex
 }
 
 // Add waits for room, and then starts to commit a finished file. The caller must not use the file again.
-func (c *Committer) Add(file *File) {
+func (c *Committer) Add(file *File) { c.start(file, func() error { return Commit(file) }) }
+
+// AddInOrder is [Committer.Add] for a file that may appear only after the one that it was given before. It is for one goroutine.
+func (c *Committer) AddInOrder(file *File) {
+	previous := c.last
+	appeared := make(chan bool, 1)
+	c.last = appeared
+	c.start(file, func() error {
+		defer close(appeared)
+		if err := file.Sync(); err != nil || previous != nil && !<-previous {
+			return err // if the previous file has failed, that has its own error
+		}
+		err := Commit(file)
+		appeared <- err == nil
+		return err
+	})
+}
+
+func (c *Committer) start(file *File, commit func() error) {
 	slots := int64(1)
 	if stores.IsURL(file.name) {
 		slots = min(1+(uploadBuffer+file.size)/c.slotBytes, stores.MaxRequests)
@@ -38,7 +58,7 @@ func (c *Committer) Add(file *File) {
 	c.group.Go(func() error {
 		defer c.slots.Release(slots)
 		defer file.Abort()
-		return Commit(file)
+		return commit()
 	})
 }
 

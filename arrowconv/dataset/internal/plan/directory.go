@@ -1,12 +1,15 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/provenance"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
 )
@@ -38,6 +41,52 @@ func (d *Directory) Folders() []string { return slices.Sorted(maps.Keys(d.conten
 
 // NeedsFolder reports whether a file of the job goes into a folder, or below it.
 func (d *Directory) NeedsFolder(folder string) bool { return d.outputFolders[folder] }
+
+// MustBeNew reports whether the job may neither keep nor replace anything.
+func (d *Directory) MustBeNew() bool { return !d.request.Overwrite && !d.request.Resume }
+
+// CheckAlone is for a directory that must be new. It fails if another job has written to it since
+// it was listed. own are the files that this job has written. A local directory has a lock in place of this check.
+func (d *Directory) CheckAlone(ctx context.Context, own map[string]bool) error {
+	if !d.MustBeNew() || !stores.IsURL(d.path) {
+		return nil
+	}
+	now := *d
+	if err := now.list(ctx); err != nil {
+		return err
+	}
+	if now.contents.hasSuccess {
+		return appearedError(d.Path(SuccessName))
+	}
+	isKnown := make(map[string]bool)
+	for output := range own {
+		isKnown[d.Path(output)] = true
+	}
+	for _, other := range d.contents.others {
+		isKnown[other] = true
+	}
+	found := slices.DeleteFunc(now.contents.others, func(other string) bool { return !strings.Contains(path.Base(other), ".tfrecord") })
+	for _, table := range now.contents.tables {
+		found = append(found, table.file.Path)
+	}
+	if at := slices.IndexFunc(found, func(file string) bool { return !isKnown[file] }); at >= 0 {
+		return appearedError(found[at])
+	}
+	return nil
+}
+
+func appearedError(file string) error {
+	return refusal.Errorf("%s has appeared since the job began, so another job is writing to that directory, and their files may be mixed; give each a directory of its own", file)
+}
+
+// earlierFiles returns the earlier outputs by name.
+func (d *Directory) earlierFiles() []*provenance.File {
+	return slices.SortedFunc(maps.Values(d.earlier), func(a, b *provenance.File) int { return strings.Compare(a.Output, b.Output) })
+}
+
+func (d *Directory) isBehindLink(output string) bool {
+	return slices.ContainsFunc(d.contents.links, func(link string) bool { return strings.HasPrefix(output, link+"/") })
+}
 
 func foldersOf(items []Item) map[string]bool {
 	folders := map[string]bool{".": true}

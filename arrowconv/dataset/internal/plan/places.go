@@ -20,17 +20,17 @@ import (
 
 // These checks make sure, before any work, that each file of a directory has a place of its own.
 
-func (d *Directory) checkPath(ctx context.Context) error {
+func (r *Request) checkDirectoryPath(ctx context.Context) error {
 	// Without its last slash, the path can be found to be a file.
-	info, exists, err := outputs.Stat(ctx, d.request.Store, d.Path("."))
+	info, exists, err := outputs.Stat(ctx, r.Store, stores.Clean(r.Output))
 	if !exists {
-		return cannotLookAt(d.path, err)
+		return cannotLookAt(r.Output, err)
 	}
 	if info.Kind != storage.Folder {
-		return refusal.Errorf("%s is not a directory, but OUTPUT ends in /; choose another name", d.path)
+		return refusal.Errorf("%s is not a directory, but OUTPUT ends in /; choose another name", r.Output)
 	}
-	for _, arg := range d.request.Arguments {
-		if d.request.isAt(ctx, info, arg) {
+	for _, arg := range r.Arguments {
+		if r.isAt(ctx, info, arg) {
 			return refusal.Errorf("%s is both an input and the output directory; write to another directory", arg)
 		}
 	}

@@ -7,7 +7,9 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
@@ -15,14 +17,16 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
 )
 
 // A Request is what a job asks of its outputs. Fields without a comment are as in a dataset.Job.
 type Request struct {
 	Store *stores.Router
 	// Files holds the lock on a directory.
-	Files *outputs.Files
-	Warn  func(text string)
+	Files  *outputs.Files
+	Opener *inputs.Opener
+	Warn   func(text string)
 
 	// Arguments are the job's own, and Inputs what they stand for. Neither they nor the two files may be overwritten.
 	Arguments             []string
@@ -34,7 +38,8 @@ type Request struct {
 	SideFiles []string
 	Encoding  Encoding
 
-	Overwrite, Resume bool
+	// Resume must be set whenever Append is.
+	Overwrite, Resume, Append bool
 }
 
 // An Encoding is all that shapes the bytes of an output, besides its rows and its spec.
@@ -70,6 +75,8 @@ type Plan struct {
 
 	// Kept are the earlier files that stay as they are.
 	Kept []*provenance.File
+	// Carried are kept too, by a job that appends. Their skips and warnings are those of the runs that wrote them.
+	Carried []*provenance.File
 	// Outdated are the other earlier files. The job replaces them, or else deletes them at its end.
 	Outdated []Outdated
 }
@@ -90,6 +97,8 @@ type Holding struct {
 	// Output is the file that has its first row or, if it has none, its end. It is empty if there is no such file.
 	Output string
 	Rows   int64
+	// LastRecord is the number of the record that gave the last of them. It is known only for rows in parts.
+	LastRecord *int64
 	// End is nil unless those are all its rows.
 	End *provenance.InputEnd
 }
@@ -101,6 +110,9 @@ func (h *Holding) add(output string, span provenance.Span) {
 	}
 	h.Rows += span.Rows
 	h.End = span.End
+	if span.Records != nil {
+		h.LastRecord = &span.Records.Last
+	}
 }
 
 // An Outdated is an earlier file that is no longer part of the dataset.
@@ -109,6 +121,8 @@ type Outdated struct {
 	Output string
 	// What says what it is, for the warning if it is deleted.
 	What string
+	// Reason says why a resumed job does not keep it. It is empty for a file that the job could never have kept.
+	Reason string
 }
 
 // Groups returns the items that must be read. One scan reads each group, and several groups may be converted side by side.
@@ -148,6 +162,26 @@ func (p *Plan) Deletes() []string {
 		}
 	}
 	return deletes
+}
+
+// RedoHint says how many files a resumed job redoes, and why. It returns "" if there are none.
+func (p *Plan) RedoHint() string {
+	total := 0
+	countOf := make(map[string]int)
+	for _, outdated := range p.Outdated {
+		if outdated.Reason != "" {
+			total++
+			countOf[outdated.Reason]++
+		}
+	}
+	var reasons []string
+	for _, reason := range slices.Sorted(maps.Keys(countOf)) {
+		reasons = append(reasons, fmt.Sprintf("%d because %s", countOf[reason], reason))
+	}
+	if total == 0 {
+		return ""
+	}
+	return fmt.Sprintf("redoing %s: %s", wording.Total(total, "earlier file"), strings.Join(reasons, ", "))
 }
 
 // Flags returns the encoding as a file of that input stores it. Stored files are compared by this text, so its form must stay.

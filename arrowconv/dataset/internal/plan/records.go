@@ -12,7 +12,14 @@ import (
 // OpenRecordDirectory is [Request.OpenDirectory] for TFRecord files with an extension. Such
 // a file cannot say who wrote it, so none is kept or deleted, and only Overwrite replaces one.
 func (r *Request) OpenRecordDirectory(ctx context.Context, extension string) (*Plan, error) {
-	t, err := r.claimDirectory(ctx, naming{extension: extension, isOfTables: true})
+	if err := r.checkDirectoryPath(ctx); err != nil {
+		return nil, err
+	}
+	items, err := nameOutputs(r.Inputs, naming{extension: extension, isOfTables: true})
+	if err != nil {
+		return nil, err
+	}
+	t, err := r.claimDirectory(ctx, items)
 	if err != nil {
 		return nil, err
 	}

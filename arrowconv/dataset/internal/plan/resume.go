@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -33,18 +34,43 @@ func (t *Target) keepCurrent(p *Plan) {
 		isKept[file.Output] = true
 	}
 	p.Outdated = slices.DeleteFunc(p.Outdated, func(outdated Outdated) bool { return isKept[outdated.Output] })
+	for i, outdated := range p.Outdated {
+		p.Outdated[i].Reason = t.whyRedone(p, t.Directory.earlier[outdated.Output])
+	}
 }
 
-// hasRecipeOf reports whether an earlier file was written in the way that the plan would write that input.
-func hasRecipeOf(p *Plan, in inputs.Input, file *provenance.File) bool {
-	spec, _ := p.Decoding.Schema.Metadata().GetValue(schema.MetadataKey)
-	return file.Counts != nil && file.Flags == p.Flags(in) && file.Spec == spec
+// recipeChange says how the plan would write an input otherwise than an earlier file was written, or returns "".
+func recipeChange(p *Plan, in inputs.Input, file *provenance.File) string {
+	switch spec, _ := p.Decoding.Schema.Metadata().GetValue(schema.MetadataKey); {
+	case file.Counts == nil:
+		return "an early release wrote it"
+	case file.Spec != spec:
+		return "the spec differs"
+	case file.Flags != p.Flags(in):
+		return "the flags that shape it differ"
+	}
+	return ""
 }
 
-// isUnchanged reports whether an origin is that of an input as it is now.
-func (t *Target) isUnchanged(origin provenance.Origin, in inputs.Input) bool {
-	now := provenance.OriginOf(in)
-	return origin.Input == now.Input && origin.HasVersionOf(now)
+const inputHasChanged = "its input has changed"
+
+// whyRedone returns the Reason of an earlier file that is not kept.
+func (t *Target) whyRedone(p *Plan, file *provenance.File) string {
+	if t.whyForeign(file) != "" {
+		return ""
+	}
+	var in inputs.Input
+	for _, span := range file.Spans() {
+		owner := t.owners[span.Origin]
+		if owner.relation != unchanged {
+			return inputHasChanged
+		}
+		in = t.request.Inputs[owner.input]
+	}
+	if file.IsPart() {
+		return cmp.Or(recipeChange(p, in, file), "its series has changed")
+	}
+	return cmp.Or(recipeChange(p, in, file), "its input's path has changed")
 }
 
 // shardOf returns the earlier file that has the item's output name and was made from its input as it is now, or nil.
@@ -57,7 +83,7 @@ func (t *Target) shardOf(item Item) *provenance.File {
 }
 
 func (t *Target) keepShard(p *Plan, item *Item) {
-	if file := t.shardOf(*item); file != nil && hasRecipeOf(p, item.Input, file) {
+	if file := t.shardOf(*item); file != nil && recipeChange(p, item.Input, file) == "" {
 		item.Kept.add(item.Output, file.Spans()[0])
 		p.Kept = append(p.Kept, file)
 	}
@@ -86,7 +112,7 @@ func (t *Target) keepParts(p *Plan, series []Item) {
 
 // continuesSeries reports whether a file, which may be nil, holds the next rows of the inputs that are not yet wholly kept.
 func (t *Target) continuesSeries(p *Plan, file *provenance.File, rest []Item) bool {
-	if file == nil || len(file.Inputs) == 0 || len(file.Inputs) > len(rest) || !hasRecipeOf(p, rest[0].Input, file) {
+	if file == nil || len(file.Inputs) == 0 || len(file.Inputs) > len(rest) || recipeChange(p, rest[0].Input, file) != "" {
 		return false
 	}
 	for i, span := range file.Inputs {

@@ -1,13 +1,12 @@
 package plan
 
 import (
+	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/provenance"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
@@ -21,12 +20,19 @@ type Target struct {
 
 	request *Request
 	items   []Item
+	// owners has the input of each origin that an earlier file stores.
+	owners   map[provenance.Origin]owner
+	outdated []Outdated
+	// isAppendPlanned is set if the items already say what is kept, whatever the spec.
+	isAppendPlanned bool
 }
 
 // OpenFile checks a request for one output. That is "" for a job that writes only its side files.
 func (r *Request) OpenFile(ctx context.Context) (*Target, error) {
 	switch splits := inputs.Splits(r.Inputs); {
 	case r.Output == "":
+	case r.Append:
+		return nil, refusal.Errorf("--append needs a directory as OUTPUT; end it with /")
 	case r.Resume:
 		return nil, refusal.Errorf("--resume needs a directory as OUTPUT; end it with /")
 	case r.Encoding.FileSize > 0:
@@ -48,42 +54,39 @@ func (r *Request) OpenFile(ctx context.Context) (*Target, error) {
 
 // OpenDirectory checks a request for a directory, and locks that until the request's Files are closed.
 func (r *Request) OpenDirectory(ctx context.Context) (*Target, error) {
-	t, err := r.claimDirectory(ctx, naming{extension: r.Encoding.Extension(), isJoined: r.Encoding.FileSize > 0})
+	if err := cmp.Or(r.checkDirectoryPath(ctx), r.identifyInputs()); err != nil {
+		return nil, err
+	}
+	items, err := nameOutputs(r.Inputs, naming{extension: r.Encoding.Extension(), isJoined: r.Encoding.FileSize > 0})
+	if err != nil {
+		return nil, err
+	}
+	t, err := r.claimDirectory(ctx, items)
 	if err != nil {
 		return nil, err
 	}
 	if err := r.CheckFiles(ctx, "", r.SideFiles); err != nil {
 		return nil, err
 	}
-	d := t.Directory
-	if err := d.readContents(ctx, t.items); err != nil {
+	if err := t.checkEarlier(ctx); err != nil {
 		return nil, err
 	}
-	holdsOutput := d.contents.hasSuccess || len(d.earlier) > 0
-	if holdsOutput && !r.Overwrite && !r.Resume {
-		return nil, refusal.Errorf("%s already holds output; use --resume to complete it, or --overwrite to replace it", d.path)
-	}
-	if err := t.checkOwners(); err != nil {
-		return nil, err
-	}
-	d.warnOfOthers()
-	if at := slices.IndexFunc(t.items, func(item Item) bool { return hasColon(item.Output) }); at >= 0 {
-		r.warnOfColon(d.Path(t.items[at].Output))
+	t.Directory.warnOfOthers()
+	if at := slices.IndexFunc(t.items, func(item Item) bool { return item.IsRead && hasColon(item.Output) }); at >= 0 {
+		r.warnOfColon(t.Directory.Path(t.items[at].Output))
 	}
 	return t, nil
 }
 
-// claimDirectory names the outputs, locks the directory, and checks that each has a place.
-func (r *Request) claimDirectory(ctx context.Context, naming naming) (*Target, error) {
-	d := &Directory{request: r, path: r.Output}
-	if err := d.checkPath(ctx); err != nil {
-		return nil, err
-	}
-	items, err := nameOutputs(r.Inputs, naming)
-	if err != nil {
-		return nil, err
-	}
-	d.outputFolders = foldersOf(items)
+// identifyInputs prepares for outputs that say which input they came from.
+func (r *Request) identifyInputs() error {
+	r.Opener.KeepFingerprints()
+	return inputs.AssignAddresses(r.Store, r.Inputs)
+}
+
+// claimDirectory locks the directory, and checks that each item's output has a place in it.
+func (r *Request) claimDirectory(ctx context.Context, items []Item) (*Target, error) {
+	d := &Directory{request: r, path: r.Output, outputFolders: foldersOf(items)}
 	if err := r.Files.Lock(d.path); err != nil {
 		return nil, err
 	}
@@ -93,41 +96,35 @@ func (r *Request) claimDirectory(ctx context.Context, naming naming) (*Target, e
 	return &Target{Directory: d, request: r, items: items}, d.checkPlaces()
 }
 
-// OpenTask is for a request with one input, whose output lies at that path below a directory which other
-// tasks write too. It takes no lock, and looks at no other file: whoever made the tasks has checked the directory.
-func (r *Request) OpenTask(ctx context.Context, output string) (*Target, error) {
-	switch {
-	case !outputs.EndsInSlash(r.Output):
-		return nil, refusal.Errorf("with --task, end a directory with /")
-	case !filepath.IsLocal(output) || filepath.Ext(output) != r.Encoding.Extension():
-		return nil, refusal.Errorf("--task: %q is no output of this command; print the plan with the same OUTPUT", output)
+// checkEarlier reads what the directory holds, and refuses a job that would lose any of it.
+func (t *Target) checkEarlier(ctx context.Context) error {
+	d := t.Directory
+	if err := d.readContents(ctx, t.items); err != nil {
+		return err
 	}
-	if err := r.CheckFiles(ctx, "", r.SideFiles); err != nil {
-		return nil, err
+	if d.MustBeNew() && (d.contents.hasSuccess || len(d.earlier) > 0) {
+		return refusal.Errorf("%s already holds output; use --resume to complete it, --append to add to it, or --overwrite to replace it", d.path)
 	}
-	d := &Directory{request: r, path: r.Output}
-	t := &Target{Directory: d, request: r, items: []Item{{Input: r.Inputs[0], Output: output, IsRead: true}}}
-	if !r.Resume {
-		return t, nil
+	if err := t.findOwners(ctx); err != nil {
+		return err
 	}
-	info, exists, err := outputs.Stat(ctx, r.Store, d.Path(output))
-	if !exists {
-		return t, cannotLookAt(d.Path(output), err)
+	if t.request.Append {
+		return t.planAppend()
 	}
-	// A file that cannot be read cannot be kept, and the plan has allowed replacing it.
-	if earlier, err := provenance.Read(ctx, r.Store, info); err == nil && earlier.Output == output {
-		d.earlier = map[string]*provenance.File{output: earlier}
-	}
-	return t, nil
+	return t.checkOwners()
 }
 
-// Draft returns the plan as far as it does not depend on the spec: every input is read, and no file is kept.
+// Pending returns the inputs that the spec must fit: all of them, unless the job appends.
+func (t *Target) Pending() []inputs.Input {
+	return Inputs(slices.DeleteFunc(slices.Clone(t.items), func(item Item) bool { return !item.IsRead }))
+}
+
+// Draft returns the plan as far as it does not depend on the spec.
 func (t *Target) Draft() *Plan {
-	p := &Plan{Items: slices.Clone(t.items), Encoding: t.request.Encoding, Output: t.request.Output, Directory: t.Directory}
-	if t.Directory != nil {
-		p.Outdated = t.outdated()
+	return &Plan{
+		Items: slices.Clone(t.items), Encoding: t.request.Encoding, Output: t.request.Output, Directory: t.Directory,
+		Carried: t.keptByAppending(), Outdated: slices.Clone(t.outdated),
 	}
-	return p
 }
 
 // Plan completes the plan for a spec. survey is as in [Plan].
@@ -135,7 +132,7 @@ func (t *Target) Plan(decoding *decode.Plan, survey *infer.Scope) *Plan {
 	p := t.Draft()
 	p.Decoding = decoding
 	p.Survey = survey
-	if t.Directory != nil && t.request.Resume {
+	if t.Directory != nil && t.request.Resume && !t.isAppendPlanned {
 		t.keepCurrent(p)
 	}
 	return p

@@ -19,11 +19,8 @@ import (
 // Key is the metadata key of a Provenance.
 const Key = "tfarrow.source"
 
-// The versions of a Provenance.
-const (
-	shardVersion = 1
-	partVersion  = 2
-)
+// version is the one that is written. Versions 1, for shards, and 2, for parts, differ from it only in lacking an Origin's hashes.
+const version = 3
 
 // A Provenance has one of two forms. A shard's file holds one whole input, which is its Origin.
 // A part is one of a series of files that are cut by size, and lists its Inputs.
@@ -52,6 +49,9 @@ type Origin struct {
 	// The input's version is in Modified if it is a number, as a local file's is, and else in InputVersion.
 	Modified     int64  `json:"modified_ns"`
 	InputVersion string `json:"input_version,omitempty"`
+	// Address and Fingerprint are the hashes of package inputs. A pipe has no fingerprint.
+	Address     string `json:"address_hash,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 // A Span is what a file holds of one input.
@@ -93,9 +93,9 @@ func ScopeHash(scope infer.Scope) string {
 	return fmt.Sprintf("%x", hash[:16])
 }
 
-// OriginOf returns the origin of an input as it was listed.
+// OriginOf returns the origin of an input as it was listed, without its fingerprint.
 func OriginOf(in inputs.Input) Origin {
-	origin := Origin{Input: Storable(in.Relative), Size: -1}
+	origin := Origin{Input: Storable(in.Relative), Size: -1, Address: in.Address}
 	if in.IsPipe() {
 		return origin
 	}
@@ -137,10 +137,7 @@ func (p *Provenance) Spans() []Span {
 
 // Metadata returns the provenance as a writer stores it.
 func (p Provenance) Metadata() map[string]string {
-	p.Version = shardVersion
-	if p.IsPart() {
-		p.Version = partVersion
-	}
+	p.Version = version
 	text, _ := json.Marshal(p) // plain fields cannot fail
 	return map[string]string{Key: string(text)}
 }
@@ -156,6 +153,6 @@ func (s *Span) AddRows(rows int64, records RecordRange) {
 
 // Weight is about the span's bytes in a file. It is the same wherever the input is stored, so that the cuts are too.
 func (s *Span) Weight() int64 {
-	const withoutNames = 170
+	const withoutNames = 270
 	return int64(withoutNames + len(s.Input) + len(s.File))
 }

@@ -51,6 +51,9 @@ func Read(ctx context.Context, store storage.Store, info storage.Info) (*File, e
 	if err != nil || earlier.Version < 1 {
 		return nil, errNoProvenance
 	}
+	if earlier.Version > version {
+		return nil, errors.New("a later release wrote it")
+	}
 	return earlier, nil
 }
 

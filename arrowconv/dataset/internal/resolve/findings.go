@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"unicode/utf8"
 
@@ -15,8 +16,9 @@ type findings []finding
 
 type finding struct {
 	column schema.Column // whose Feature points into the spec
-	isText bool
-	tensor *schema.Meaning // nil unless the values are all tensors
+	// isEmpty is set if no record has a value.
+	isText, isEmpty bool
+	tensor          *schema.Meaning // nil unless the values are all tensors
 }
 
 // bytesColumns returns the columns of a valid spec that are plain bytes, and the keys of their values.
@@ -39,9 +41,8 @@ func newFindings(spec *schema.Spec, survey *infer.Survey) (found findings) {
 	layout := record.LayoutOf(spec.Format)
 	columns, keys := bytesColumns(spec)
 	for i, c := range columns {
-		if seen := survey.Tallies[layout.WireSection(c.Section)][keys[i]]; seen != nil {
-			found = append(found, finding{column: c, isText: slices.Contains(seen.DTypes(), schema.UTF8), tensor: seen.TensorMeaning()})
-		}
+		seen := cmp.Or(survey.Tallies[layout.WireSection(c.Section)][keys[i]], new(infer.Tally))
+		found = append(found, finding{column: c, isEmpty: seen.Most == 0, isText: slices.Contains(seen.DTypes(), schema.UTF8), tensor: seen.TensorMeaning()})
 	}
 	return found
 }

@@ -80,6 +80,11 @@ func (r *Resolver) specInTable(ctx context.Context, path string) (*schema.Spec, 
 	if errors.Is(err, schema.ErrNoSpec) {
 		return nil, refusal.Errorf("%s holds no spec; give a file that tf2parquet or tf2arrow wrote", path)
 	}
+	if err == nil && r.options.IsReverse {
+		for _, column := range StoredFolderColumns(table.Schema()) {
+			spec, _ = WithFolderFeature(spec, column) // an input that has the column gets the warning
+		}
+	}
 	if err == nil {
 		err = r.Prepare(spec)
 	}

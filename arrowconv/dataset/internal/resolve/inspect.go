@@ -25,7 +25,7 @@ func (r *Resolver) Inspect(ctx context.Context, how Surveying) (*infer.Survey, e
 	case options.FeaturesFile != "" && !options.Selection.IsEmpty():
 		r.account.Warn("--inspect shows every feature of a --tfds dataset, and ignores --columns and --exclude; " + remedy)
 	case options.changesColumns():
-		r.account.Warn("--inspect shows the records as they are, and ignores --utf8, --bytes, --decode and --explode; " + remedy)
+		r.account.Warn("--inspect shows the records as they are, and ignores --utf8, --bytes, --decode, --rename and --explode; " + remedy)
 	}
 	if r.given == nil && !options.Selection.IsEmpty() {
 		if err := survey.Narrow(options.Selection); err != nil {

@@ -36,7 +36,16 @@ type Options struct {
 	Decodings             []Decoding
 	FindText, FindTensors bool
 	Explode               []string
+	Rename                map[string]string
+	PlainNames            bool
 	SourceColumns         bool
+
+	// Folders are the keys of the inputs' key=value folders. Each becomes a column, unless the output KeepsFolders.
+	Folders []inputs.FolderKey
+	// KeepsFolders is set for a directory. RenamesFolders lets an entry of Rename stand for a folder's column.
+	KeepsFolders, RenamesFolders bool
+	// IsReverse makes features of the folder columns of a table that is given as the SpecFile.
+	IsReverse bool
 
 	// SampleRecords, unless 0, makes inference stop after that many records or, unless it is 0, SampleBytes.
 	SampleRecords, SampleBytes int64
@@ -45,14 +54,15 @@ type Options struct {
 	RowLimit int64
 }
 
-// changesColumns reports whether the job retypes or explodes columns of its spec.
+// changesColumns reports whether the job retypes, renames or explodes columns of its spec.
 func (o *Options) changesColumns() bool {
-	return len(o.UTF8)+len(o.Bytes)+len(o.Decodings)+len(o.Explode) > 0 || o.FindText || o.FindTensors
+	return len(o.UTF8)+len(o.Bytes)+len(o.Decodings)+len(o.Explode)+len(o.Rename) > 0 || o.PlainNames || o.FindText || o.FindTensors
 }
 
 // A Resolver holds a job's options, and the spec that they give.
 type Resolver struct {
 	options Options
+	inputs  []inputs.Input
 	store   *stores.Router
 	account *account.Account
 
@@ -60,17 +70,26 @@ type Resolver struct {
 	given *schema.Spec
 	// unreadable are the features of a features.json that were left out.
 	unreadable []string
+	// picksOnlyFolders is set if none of the given spec's columns is wanted.
+	picksOnlyFolders bool
+	earlier          earlierFiles
 }
 
 // New returns a Resolver, once it has loaded the job's own spec, if there is one.
-func New(ctx context.Context, options Options, store *stores.Router, account *account.Account) (r *Resolver, err error) {
-	r = &Resolver{options: options, store: store, account: account}
+func New(ctx context.Context, options Options, all []inputs.Input, store *stores.Router, account *account.Account) (r *Resolver, err error) {
+	for _, folder := range options.Folders {
+		options.Selection.Folders = append(options.Selection.Folders, folder.Key)
+	}
+	r = &Resolver{options: options, inputs: all, store: store, account: account}
 	r.given, err = r.loadGiven(ctx)
 	return r, err
 }
 
 // Given returns the job's own spec with its format and columns, or nil. The caller must not change it.
 func (r *Resolver) Given() *schema.Spec { return r.given }
+
+// Selection returns the job's columns, which may stand for its folders too.
+func (r *Resolver) Selection() choice.Selection { return r.options.Selection }
 
 // HasChoices reports whether the user has said anything about the records: a spec, a format, columns or types.
 func (r *Resolver) HasChoices() bool {
@@ -107,11 +126,16 @@ func (r *Resolver) Choices() *infer.Choices {
 	if r.given != nil {
 		return nil
 	}
-	return &infer.Choices{Selection: r.options.Selection, Widened: widenedColumns(r.options.Decodings), IsLimited: r.options.RowLimit > 0}
+	choices := &infer.Choices{Selection: r.options.Selection, Widened: widenedColumns(r.options.Decodings), IsLimited: r.options.RowLimit > 0}
+	if r.earlier.exist() {
+		choices.Earlier = r.earlierColumn
+	}
+	return choices
 }
 
 // A Resolved is a job's spec, and the plan for decoding by it.
 type Resolved struct {
+	// Spec is nil if only the columns of folders are picked.
 	Spec     *schema.Spec
 	Decoding *decode.Plan
 }
@@ -134,6 +158,7 @@ func (r *Resolver) Resolve(ctx context.Context, all []inputs.Input, survey *infe
 	if err != nil {
 		return nil, nameInputs(all, err)
 	}
+	r.account.Log.Expect(resolved.Decoding.Expected)
 	r.warnOfTensorsReadRaw(found)
 	if r.given == nil {
 		r.hintAtTypes(ctx, all, found)
@@ -143,7 +168,10 @@ func (r *Resolver) Resolve(ctx context.Context, all []inputs.Input, survey *infe
 
 // Try is [Resolver.Resolve] for a survey that is not the final one. It says nothing, and returns nil if no spec comes of it.
 func (r *Resolver) Try(survey *infer.Survey) *Resolved {
-	resolved, _, _ := r.resolve(survey, nil)
+	resolved, _, err := r.resolve(survey, nil)
+	if err != nil {
+		return nil
+	}
 	return resolved
 }
 
@@ -151,24 +179,48 @@ func (r *Resolver) Try(survey *infer.Survey) *Resolved {
 func Equal(a, b *Resolved) bool { return a != nil && b != nil && reflect.DeepEqual(a.Spec, b.Spec) }
 
 func (r *Resolver) resolve(survey *infer.Survey, log *diagnose.Log) (_ *Resolved, found findings, err error) {
-	var spec *schema.Spec
-	if r.given != nil {
-		spec = cloneSpec(r.given)
-	} else if spec, err = survey.Spec(*r.Choices(), log); err != nil {
-		return nil, nil, err
+	spec, err := r.startingSpec(survey, log)
+	if spec != nil && err == nil {
+		found = newFindings(spec, survey)
+		r.keepEarlierTypes(found)
+		err = r.edit(spec, found)
 	}
-	found = newFindings(spec, survey)
-	if err := r.edit(spec, found); err != nil {
-		return nil, nil, err
-	}
-	decoding, err := decode.NewPlan(spec, r.options.SourceColumns)
 	if err != nil {
 		return nil, nil, err
 	}
-	if r.given == nil {
-		decoding.Expected.WouldPick = wouldPickFunc(r.options.Selection, spec, survey)
+	additions, err := r.nameColumns(spec)
+	if err != nil {
+		return nil, nil, err
 	}
-	return &Resolved{Spec: spec, Decoding: decoding}, found, nil
+	decoding, err := decode.NewPlan(spec, additions)
+	if err != nil {
+		return nil, nil, err
+	}
+	expected := decoding.Expected
+	if r.given != nil {
+		expected.NamesLeftOut = !expected.Picked
+	} else if spec != nil {
+		expected.WouldPick = wouldPickFunc(r.options.Selection, spec, survey)
+		expected.MayLackKeys = r.earlier.exist()
+	}
+	return &Resolved{Spec: spec, Decoding: decoding}, found, r.earlier.check(expected.Columns, log)
+}
+
+// startingSpec returns a copy of the given spec, or the inferred one. It is nil if no column of the records is wanted.
+func (r *Resolver) startingSpec(survey *infer.Survey, log *diagnose.Log) (spec *schema.Spec, err error) {
+	switch {
+	case r.picksOnlyFolders:
+		err = choice.ErrOnlyFolders
+	case r.given != nil:
+		spec = cloneSpec(r.given)
+	default:
+		r.earlier.expectKeys(survey)
+		spec, err = survey.Spec(*r.Choices(), log)
+	}
+	if errors.Is(err, choice.ErrOnlyFolders) && !r.options.KeepsFolders && !r.Explodes() {
+		return nil, nil
+	}
+	return spec, err
 }
 
 // edit applies the job's choices of types and rows to a valid spec.

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
@@ -30,6 +31,10 @@ func (r *Resolver) prepareSpec(spec *schema.Spec) error {
 		byDefault = spec.Columns
 	}
 	picked, err := selection.Resolve(all, byDefault)
+	if errors.Is(err, choice.ErrOnlyFolders) && !r.options.IsReverse {
+		r.picksOnlyFolders = true
+		return nil
+	}
 	spec.Columns = picked
 	return err
 }

@@ -62,7 +62,7 @@ func (r *Resolver) Survey(ctx context.Context, how Surveying, scope infer.Scope)
 	if r.options.SurveysFile != "" {
 		return r.readSurveysFile(ctx)
 	}
-	if len(how.Inputs) == 0 {
+	if len(how.Inputs) == 0 && !r.earlier.exist() {
 		return nil, inputs.ErrNone
 	}
 	pass := r.account.StartPass(how.Inputs, true)
@@ -109,7 +109,7 @@ type surveyPass struct {
 }
 
 func (r *Resolver) newSurveyPass(ctx context.Context, how Surveying, scope infer.Scope, pass *account.Pass) *surveyPass {
-	s := &surveyPass{Surveying: how, scope: scope, options: &r.options, total: new(infer.Survey), limit: r.options.RowLimit}
+	s := &surveyPass{Surveying: how, scope: scope, options: &r.options, total: &infer.Survey{Given: scope.Format}, limit: r.options.RowLimit}
 	s.open = how.Opener.LastPass(ctx, &pass.Bytes)
 	if how.Purpose == ForConversion {
 		s.open = how.Opener.FirstPass(ctx, &pass.Bytes)
@@ -185,6 +185,11 @@ func (r *Resolver) Guess(ctx context.Context, files []inputs.Input, opener *inpu
 	// The survey is not marked as a sample, which would make every column nullable.
 	sample := &infer.Survey{Given: r.options.Format}
 	if err := (scan.Surveyor{Total: sample, Choices: r.Choices()}).Run(ctx, config); err != nil {
+		return nil, nil
+	}
+	// Decoding takes time for each column of each record, and surveying only for the keys that are there. With
+	// many rare keys the first pass of two is thus cheap, while a guess is slow, and most likely wrong.
+	if sample.Records*int64(sample.KeyCount()) > config.MaxBytes {
 		return nil, nil
 	}
 	return r.Try(sample), sample

@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -30,6 +31,7 @@ type Job struct {
 	Pool     *work.Pool
 
 	Selection   choice.Selection
+	Folders     []inputs.FolderKey
 	Compression recordfile.Compression
 	ReadParquet func(*io.SectionReader, []string, memory.Allocator) (array.RecordReader, error)
 	// CommitMemory is as in [sink.Tools].
@@ -45,7 +47,7 @@ type Job struct {
 
 // Spec returns the spec by which the first input would be written.
 func (j *Job) Spec(ctx context.Context) (spec *schema.Spec, err error) {
-	if given := j.Resolver.Given(); given != nil {
+	if given := j.Resolver.Given(); given != nil && len(j.Folders) == 0 {
 		return given, nil
 	}
 	if len(j.Request.Inputs) == 0 {
@@ -62,6 +64,10 @@ func (j *Job) Spec(ctx context.Context) (spec *schema.Spec, err error) {
 type table struct {
 	*tables.Table
 	input inputs.Input
+	// leftOut are the folder columns that the records have no place for.
+	leftOut []string
+	// extended is its schema with the fields that its folders supply, once its plan is known.
+	extended *arrow.Schema
 }
 
 // withTable opens an input for use, and puts its name before any error.

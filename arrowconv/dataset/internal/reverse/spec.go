@@ -18,8 +18,8 @@ import (
 
 // specOf returns the job's spec, else the one that is stored in a table, else the one that follows from its types.
 func (j *Job) specOf(t *table) (*schema.Spec, error) {
-	if j.Resolver.Given() != nil {
-		return j.Resolver.Given(), nil
+	if given := j.Resolver.Given(); given != nil {
+		return j.withFolderFeatures(given, t), nil
 	}
 	spec, err := schema.FromArrow(t.Schema())
 	if errors.Is(err, schema.ErrNoSpec) {
@@ -28,6 +28,7 @@ func (j *Job) specOf(t *table) (*schema.Spec, error) {
 	if err != nil {
 		return nil, err
 	}
+	spec = j.withFolderFeatures(spec, t)
 	return spec, cause.Unlabelled(schema.ErrInvalid, j.Resolver.Prepare(spec))
 }
 
@@ -51,7 +52,9 @@ func (j *Job) specOfTypes(t *table) (*schema.Spec, error) {
 // leavesOutOf returns a function that says which columns of a table the job does not want.
 func (j *Job) leavesOutOf(t *table) func(arrow.Field) bool {
 	selection := j.Selection
-	return func(field arrow.Field) bool { return !selection.Includes(field.Name, t.Schema().HasField) }
+	return func(field arrow.Field) bool {
+		return !selection.Includes(field.Name, t.Schema().HasField) || slices.Contains(t.leftOut, field.Name)
+	}
 }
 
 // planOf returns the plan for a table, and the place in it of each of the plan's columns.
@@ -60,7 +63,8 @@ func (j *Job) planOf(t *table) (*recordfile.Plan, []int, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	places, err := plan.Match(t.Schema(), j.leavesOutOf(t))
+	t.extended = arrow.NewSchema(append(t.Schema().Fields(), folderFields(plan, t)...), nil)
+	places, err := plan.Match(t.extended, j.leavesOutOf(t))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -85,9 +89,6 @@ func (j *Job) planOf(t *table) (*recordfile.Plan, []int, error) {
 }
 
 func (j *Job) planOfSpec(t *table) (*recordfile.Plan, error) {
-	if j.Resolver.Given() != nil && j.first != nil {
-		return j.first, nil
-	}
 	spec, err := j.specOf(t)
 	if err != nil {
 		return nil, err
@@ -120,7 +121,7 @@ func (j *Job) checkSameForms(plan *recordfile.Plan, t *table, places []int) erro
 		return fmt.Errorf("it has another format than %s, %s", j.Request.Inputs[0].Name, remedy)
 	}
 	for i, column := range plan.Columns() {
-		if j.Resolver.Given() != nil || column.Feature == nil || places[i] < 0 || encode.HasOnlyNulls(t.Schema().Field(places[i]).Type) {
+		if j.Resolver.Given() != nil || column.Feature == nil || places[i] < 0 || encode.HasOnlyNulls(t.extended.Field(places[i]).Type) {
 			continue
 		}
 		now := form{dtype: column.Feature.DType, keys: fmt.Sprintf("%s %q", column.Section, column.Feature.Keys()), input: t.input.Name}

@@ -18,7 +18,6 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/tables"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/encode"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
-	"github.com/tfarrow/tfarrow/schema"
 )
 
 // A writing is the pass of a job that writes its records.
@@ -41,18 +40,15 @@ func (j *Job) Write(ctx context.Context, ledger *account.Ledger) error {
 	}
 	w.pass.End()
 	ledger.AddRead(w.pass)
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+// warnOfRounding follows the last row. It returns the error of a strict job that has had any warning.
+func (w *writing) warnOfRounding() error {
 	for _, name := range slices.Sorted(maps.Keys(w.rounded)) {
-		j.Account.Warn(fmt.Sprintf("column %q: %s rounded, since records hold only float32", name, wording.Total(w.rounded[name], "float64 value")))
+		w.Account.Warn(fmt.Sprintf("column %q: %s rounded, since records hold only float32", name, wording.Total(w.rounded[name], "float64 value")))
 	}
-	for _, key := range inputs.PartitionKeys(request.Inputs) {
-		if !slices.ContainsFunc(j.first.Columns(), func(c schema.Column) bool { return c.Field.Name == key }) {
-			j.Account.Warn(fmt.Sprintf("the values of the %s=... folders are not in the records; make them a column first", key))
-		}
-	}
-	return nil
+	return w.Account.CheckStrict()
 }
 
 // toFiles writes one file, or a set of shards. None appears before all are whole.
@@ -82,6 +78,9 @@ func (w *writing) toFiles(ctx context.Context) error {
 		return file, err
 	})
 	if err := w.fill(ctx, series, r.Inputs); err != nil {
+		return err
+	}
+	if err := w.warnOfRounding(); err != nil {
 		return err
 	}
 	for _, file := range files {
@@ -116,6 +115,7 @@ func (w *writing) toDirectory(ctx context.Context) error {
 	if err := sink.Begin(ctx, r.Store, p.Directory); err != nil {
 		return err
 	}
+	written := make(map[string]bool)
 	committer, readingCtx := outputs.NewCommitter(ctx, w.CommitMemory)
 	for i, item := range p.Items {
 		var file *outputs.File
@@ -127,10 +127,14 @@ func (w *writing) toDirectory(ctx context.Context) error {
 			return cmp.Or(committer.Wait(), err) // a commit that fails cancels the reading
 		}
 		w.ledger.Entries[i].Output = item.Output
+		written[item.Output] = true
 		w.ledger.AddWritten(file)
 		committer.Add(file)
 	}
 	if err := committer.Wait(); err != nil {
+		return err
+	}
+	if err := cmp.Or(p.Directory.CheckAlone(ctx, written), w.warnOfRounding()); err != nil {
 		return err
 	}
 	return sink.Finish(ctx, p.Directory, nil, sink.Tools{Store: r.Store, Files: r.Files, Ledger: w.ledger})
@@ -160,13 +164,18 @@ func (w *writing) copyRows(ctx context.Context, t *table, series *recordfile.Ser
 	}
 	var count int64
 	for ctx.Err() == nil && t.Next() {
-		batch := t.RecordBatch()
-		rows := encode.Rows{Batch: batch, Places: places, End: int(batch.NumRows()), FirstNumber: count}
-		if err := series.Write(t.input.Name, plan, rows); err != nil {
+		batch, err := t.withFolders(t.RecordBatch())
+		if err != nil {
 			return err
 		}
-		count += batch.NumRows()
-		w.pass.Rows.Add(batch.NumRows())
+		rows := encode.Rows{Batch: batch, Places: places, End: int(batch.NumRows()), FirstNumber: count}
+		err = series.Write(t.input.Name, plan, rows)
+		batch.Release()
+		if err != nil {
+			return err
+		}
+		count += int64(rows.End)
+		w.pass.Rows.Add(int64(rows.End))
 	}
 	entry := &w.ledger.Entries[t.input.Number]
 	entry.Rows = count

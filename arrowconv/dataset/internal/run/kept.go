@@ -14,6 +14,9 @@ func (r *Runner) enterKept(p *plan.Plan) error {
 		r.Ledger.AddKept(p.Directory.Path(file.Output), file.FooterSize)
 		r.Ledger.Log.AddSummary(file.Counts)
 	}
+	for _, file := range p.Carried {
+		r.Ledger.AddKept(p.Directory.Path(file.Output), 0)
+	}
 	for _, item := range p.Items {
 		entry := &r.Ledger.Entries[item.Input.Number]
 		entry.Output = item.Kept.Output
@@ -57,8 +60,14 @@ func (r *Runner) EnterTasks(p *plan.Plan) error {
 // checkKeptRows fails if an input that is read again does not give the rows that the kept files have of it.
 func (r *Runner) checkKeptRows(p *plan.Plan, item plan.Item, step *scan.Step) error {
 	rows := r.Ledger.Entries[item.Input.Number].Rows
-	if step.EndsInput && (rows < item.Kept.Rows || item.Kept.End != nil && rows > item.Kept.Rows) {
-		return fmt.Errorf("%s has changed, though its size and version have not: it no longer gives the rows that the output holds; delete %s to convert it again",
+	kept := item.Kept
+	hasOtherCount := step.EndsInput && (rows < kept.Rows || kept.End != nil && rows > kept.Rows)
+	// Another spec may skip other records, and the rest would then start at the wrong one.
+	lastKept := kept.Rows - 1 - (rows - step.Rows())
+	hasOtherRecord := kept.LastRecord != nil && 0 <= lastKept && lastKept < step.Rows() && step.RecordAt(lastKept) != *kept.LastRecord
+	if hasOtherCount || hasOtherRecord {
+		return fmt.Errorf("%s has changed, though its size and version have not, or the spec skips other records: "+
+			"it no longer gives the rows that the output holds; delete %s, and any later file that has its rows, to convert it again",
 			item.Input.Name, p.Directory.Path(item.Kept.Output))
 	}
 	return nil

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/provenance"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/diagnose"
 )
@@ -49,7 +51,19 @@ func (d *directoryFiles) create(output string) (*outputs.File, error) {
 func (d *directoryFiles) store(file *outputs.File, counts *diagnose.Summary) {
 	d.Ledger.Log.AddSummary(counts)
 	d.Ledger.AddWritten(file)
-	d.committer.Add(file)
+	if d.plan.Encoding.FileSize == 0 {
+		d.committer.Add(file)
+		return
+	}
+	// A killed job must leave no gap in a series, since a job that appends could not fill it.
+	d.committer.AddInOrder(file)
+}
+
+// originOf returns the origin of an input that is being read.
+func (d *directoryFiles) originOf(in inputs.Input) (origin provenance.Origin, err error) {
+	origin = provenance.OriginOf(in)
+	origin.Fingerprint, err = d.Opener.Fingerprint(d.ctx, in)
+	return origin, err
 }
 
 func (d *directoryFiles) Flush() error                     { return d.committer.Wait() }
@@ -60,13 +74,21 @@ func (d *directoryFiles) Abort()                           { _ = d.committer.Wai
 type wholeDirectory struct{ *directoryFiles }
 
 func (d wholeDirectory) Commit(ctx context.Context) error {
+	if err := d.plan.Directory.CheckAlone(ctx, d.written); err != nil {
+		return err
+	}
 	deletes := slices.DeleteFunc(slices.Clone(d.plan.Outdated), func(outdated plan.Outdated) bool { return d.written[outdated.Output] })
 	return Finish(ctx, d.plan.Directory, deletes, d.Tools)
 }
 
 // Begin marks a directory as incomplete before any of it changes, and clears away what a killed run left.
 func Begin(ctx context.Context, store *stores.Router, directory *plan.Directory) error {
-	if err := store.Remove(ctx, directory.Path(plan.SuccessName)); err != nil {
+	// Where there was no _SUCCESS, one that is there now is another job's.
+	err := directory.CheckAlone(ctx, nil)
+	if !directory.MustBeNew() {
+		err = store.Remove(ctx, directory.Path(plan.SuccessName))
+	}
+	if err != nil {
 		return err
 	}
 	return Sweep(store, directory)
@@ -88,6 +110,9 @@ func Sweep(store *stores.Router, directory *plan.Directory) error {
 
 // Finish ends a directory whose files are all stored. It deletes some earlier ones, and marks it as complete.
 func Finish(ctx context.Context, directory *plan.Directory, deletes []plan.Outdated, tools Tools) error {
+	if len(deletes) > 0 && tools.Ledger.IsStrict {
+		return fmt.Errorf("%s would be deleted (%s), with a warning, which --strict does not allow", directory.Path(deletes[0].Output), deletes[0].What)
+	}
 	remove := func(ctx context.Context, i int) (plan.Outdated, error) {
 		return deletes[i], tools.Store.Remove(ctx, directory.Path(deletes[i].Output))
 	}

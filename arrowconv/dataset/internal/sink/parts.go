@@ -108,7 +108,11 @@ func (w *partWriter) spanOf(item plan.Item, row int64) (*provenance.Span, error)
 	}
 	p := w.part
 	if len(p.spans) == 0 || p.spans[len(p.spans)-1].End != nil {
-		span := provenance.Span{Origin: provenance.OriginOf(item.Input), File: w.directory.plan.SpanFile(item.Input), FirstRow: row}
+		origin, err := w.directory.originOf(item.Input)
+		if err != nil {
+			return nil, err
+		}
+		span := provenance.Span{Origin: origin, File: w.directory.plan.SpanFile(item.Input), FirstRow: row}
 		p.spans = append(p.spans, span)
 		p.encoder.Reserve(span.Weight())
 	}

@@ -61,9 +61,13 @@ func (w *shardWriter) finish() error {
 	in := w.item.Input
 	entry := &d.Ledger.Entries[in.Number]
 	entry.Output = w.item.Output
+	origin, err := d.originOf(in)
+	if err != nil {
+		return err
+	}
 	stored := provenance.Provenance{
 		Output:  w.item.Output,
-		Origin:  new(provenance.OriginOf(in)),
+		Origin:  &origin,
 		Flags:   d.plan.Flags(in),
 		Rows:    entry.Rows,
 		Skipped: &entry.Skipped,
