@@ -99,7 +99,7 @@ func TestResumeSaysWhatItRedoes(t *testing.T) {
 	f.hints(j)
 	f.write("a", shard(0, 2))
 	j.Compression = "zstd"
-	f.hints(j, "redoing 3 earlier files: 1 because its input has changed, 2 because the flags that shape it differ")
+	f.hints(j, "redoing 3 earlier files: 1 because its input has another size or time, 2 because the flags that shape it differ")
 }
 
 func TestNewFilesKeepTheEarlierTypes(t *testing.T) {
@@ -157,11 +157,14 @@ func TestAppendCountsOnlyWhatItConverts(t *testing.T) {
 	f.warns(j, "a-00001-of-00002 is not among the inputs")
 
 	f.write("in/b", slices.Concat(shard(2, 3), kit.Framed([]byte("\xff"))))
+	j.RejectsFile = "rejects"
 	opened := countOpens(&j)
 	night := f.convert(j)
 	if night.Rows != 3 || night.Skipped != 1 || len(night.warnings) > 0 || opened.byPath["in/a-00000-of-00002"] > 0 {
 		t.Errorf("%s, with the warnings %q, after opening %v", night.Report, night.warnings, opened.byPath)
 	}
+	f.convert(j)
+	kit.Equal(t, []string{string(f.read("rejects"))}, []string{string(kit.Framed([]byte("\xff")))})
 }
 
 func TestAnInputWithAnotherTimeMayHaveChangedPastItsFingerprint(t *testing.T) {
@@ -175,8 +178,53 @@ func TestAnInputWithAnotherTimeMayHaveChangedPastItsFingerprint(t *testing.T) {
 		kit.Check(t, os.Chtimes("in/a", time.Time{}, time.Unix(int64(i), 0)))
 		f.convert(shards)
 		kit.Mentions(t, f.rows("lake/a.arrow")[100], fmt.Sprint(" ", last))
-		f.warns(parts, []string{"in/a has another time"}[:i]...)
+		f.warns(parts, []string{"such as in/a, got another time"}[:i]...)
 	}
+}
+
+func TestACopyOfTheInputsRewritesNothing(t *testing.T) {
+	f := newFolder(t)
+	f.write("in/a", blobShard(0, 100))
+	j := appendJob()
+	f.convert(j)
+	before := f.contents("lake")
+	f.write("copy/a", blobShard(0, 100))
+	kit.Check(t, os.Chtimes("copy/a", time.Time{}, time.Unix(1, 0)))
+	j.Inputs = []string{"copy"}
+	j.Exclude = []string{"b"}
+	f.warns(j, "the earlier rows stay")
+	f.wantUntouched("lake", before)
+}
+
+func TestAppendWarnsWhereTheRulesMayNotBeWhatWasMeant(t *testing.T) {
+	f := newFolder(t)
+	f.writeShards("in/day=1/a")
+	j := appendJob()
+	f.convert(j)
+	kit.Check(t, os.Rename("in/day=1/a", "in/day=1/a.done"))
+	f.warns(j, "in/day=1/a.done looks like day=1/a under a new path")
+	f.write("in/day=2/b", shard(1, 2))
+	j.Inputs = []string{"in/day=2"}
+	f.warns(j, "lake/b.arrow is not in the same kind of key=value folders")
+
+	f.write("cut/a", slices.Concat(blobShard(0, 150), []byte("cut")))
+	j = dataset.Job{Inputs: []string{"cut"}, Output: "parts/", Append: true, FileSize: partSize, Spec: kit.Spec(`{'features': [{'name': 'b', 'kind': 'var_len', 'dtype': 'bytes'}], 'columns': ['b']}`)}
+	f.fails(j, false, "cut/a")
+	kit.Check(t, os.Remove("cut/a"))
+	f.write("cut/b", blobShard(0, 1))
+	f.warns(j, "holds only the first")
+	f.warns(j)
+}
+
+func TestAnExplodedListMayHaveAnyLength(t *testing.T) {
+	f := newFolder(t)
+	j := appendJob()
+	j.Explode = []string{"v"}
+	for night, values := range [][]int64{{1, 2}, {3}, {4, 5, 6}} {
+		f.write(fmt.Sprint("in/", night), records(kit.Features{"v": kit.Ints(values...)}))
+		f.convert(j)
+	}
+	kit.Equal(t, f.allRows("lake"), []string{"1 0", "2 1", "3 0", "4 0", "5 1", "6 2"})
 }
 
 func TestAppendRefusesWhatItCouldNotTellApart(t *testing.T) {
@@ -192,6 +240,10 @@ func TestAppendRefusesWhatItCouldNotTellApart(t *testing.T) {
 	parquet := j
 	parquet.Format = dataset.Parquet
 	f.refuses(parquet, "another format")
+	grown := j
+	grown.Inputs = []string{"moved"}
+	f.write("moved/a", blobShard(0, 301))
+	f.refuses(grown, "moved/a is not as it was")
 	kit.Check(t, os.Remove("lake/part-00001.arrow"))
 	f.refuses(j, "lack some before those in lake/part-00002.arrow")
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
-	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
@@ -45,12 +44,11 @@ type call struct {
 
 func newCall(job Job) (*call, error) {
 	job = job.WithDefaults()
-	job.respellAddresses()
-	if err := job.validate(); err != nil {
+	store := stores.NewRouter(job.Stores, job.Store)
+	if err := cmp.Or(job.checkAddresses(store), job.validate()); err != nil {
 		return nil, err
 	}
-	c := &call{job: job, account: account.New(job.callbacks())}
-	c.store = stores.NewRouter(job.Stores, cmp.Or[storage.Store](job.Store, storage.Local()))
+	c := &call{job: job, store: store, account: account.New(job.callbacks())}
 	c.memory = run.ShareMemory(job.Memory, slices.ContainsFunc(job.inputPaths(), stores.IsURL), stores.IsURL(job.Output))
 	c.pool = work.NewPool(job.Workers, c.memory.Pool)
 	c.files = outputs.NewFiles(c.store, job.mayReplace())

@@ -38,6 +38,24 @@ func ExampleConvert() {
 	// 100 rows; kept: true
 }
 
+func ExampleNewReader() {
+	job := dataset.Job{Inputs: []string{"../../testdata/sample/shards/"}, Columns: []string{"price"}, BatchSize: 64}
+	r, err := dataset.NewReader(context.Background(), job)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer r.Release()
+	for batch, err := range r.All() {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(batch.NumRows(), "rows")
+	}
+	// Output:
+	// 64 rows
+	// 36 rows
+}
+
 func ExampleOpen() {
 	r, err := dataset.Open(context.Background(), []string{"../../testdata/sample/*.tfrecord"}, nil, arrowconv.WithColumns("id"))
 	if err != nil {

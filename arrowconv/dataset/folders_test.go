@@ -98,9 +98,14 @@ func TestAFolderThatAColumnCannotHoldIsRefused(t *testing.T) {
 	f := newFolder(t)
 	f.write("d/k=west/x", records(kit.Features{"k": kit.Ints(7)}))
 	j := dataset.Job{Inputs: []string{"d"}, Output: "out/"}
-	f.refuses(j, "d/k=west/x", "no int64", "--rename k=NEW")
+	f.refuses(j, "d/k=west/x", "cannot fill in its int64", "--rename k=NEW")
 	j.Rename = map[string]string{"k": "own"}
 	kit.Equal(t, kit.Must(f.readAll(j))(t), []string{"own,k", `7 "west"`})
+
+	f.writeShards("case/N=5/day=1/x")
+	f.fails(job("case.out/", "case"), false, "its folder N=5")
+	j = dataset.Job{Inputs: []string{"case/N=5"}, Output: "one", Rename: map[string]string{"day": "n"}}
+	f.refuses(j, `"n" and "day" would both be called "n"`)
 
 	f.writeShards("twice/k=1/k=2/x")
 	f.refuses(job("one", "twice"), "two k=... folders")

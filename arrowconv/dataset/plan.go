@@ -16,6 +16,8 @@ import (
 // A Plan is a job cut into tasks, for a scheduler such as Spark to run elsewhere.
 type Plan struct {
 	Tasks []Task `json:"tasks"`
+	// Output is the job's. The plan is refused for any other.
+	Output string `json:"directory,omitempty"`
 	// Deletes are the files below the output directory that [Finish] will delete.
 	Deletes []string `json:"deletes"`
 	// Spec is the job's own, or nil.
@@ -49,7 +51,7 @@ func NewPlan(ctx context.Context, job Job) (*Plan, error) {
 		}
 		draft := c.target.Draft()
 		given := c.resolver.Given()
-		printed := &Plan{Tasks: []Task{}, Deletes: draft.Deletes(), Spec: given, NeedsSurveys: given == nil || job.FindText || job.FindTensors}
+		printed := &Plan{Tasks: []Task{}, Output: c.job.Output, Deletes: draft.Deletes(), Spec: given, NeedsSurveys: given == nil || job.FindText || job.FindTensors}
 		for _, item := range slices.Concat(draft.Groups()...) {
 			printed.Tasks = append(printed.Tasks, newTask(draft, item, folders))
 		}

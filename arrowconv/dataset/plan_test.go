@@ -147,11 +147,16 @@ func TestFinishActsOnThePlanAsItWasPrinted(t *testing.T) {
 	kit.Must(dataset.Finish(t.Context(), j))(t)
 	kit.Equal(t, f.allRows("out"), numbers(0, 2))
 
+	elsewhere := j
+	elsewhere.Output = "other/"
+	_, err := dataset.Finish(t.Context(), elsewhere)
+	kit.Mentions(t, err, "the plan was printed for out/")
+
 	// A file that the plan has never heard of is neither deleted nor taken into the dataset.
 	late := job("out/", "d/late")
 	late.Append = true
 	f.convert(late)
-	_, err := dataset.Finish(t.Context(), j)
+	_, err = dataset.Finish(t.Context(), j)
 	kit.Mentions(t, err, "out/late.parquet has appeared")
 	kit.Equal(t, f.allRows("out"), []string{"0", "1", "9"})
 }

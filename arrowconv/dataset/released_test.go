@@ -93,7 +93,7 @@ func TestTheDirectoriesOfEachReleaseTakeAppend(t *testing.T) {
 
 				// Those files have no hashes, so only the size and the time can show that an input is theirs.
 				kit.Check(t, os.Chtimes("in/clean", time.Time{}, time.Unix(1, 0)))
-				f.refuses(j, "in/clean is not what it was")
+				f.refuses(j, "in/clean", "another name")
 				j.Append = false
 				j.Resume = true
 				f.refuses(j, "an earlier release's output", "--overwrite")

@@ -150,6 +150,12 @@ func (c *call) surveying(purpose resolve.Purpose) resolve.Surveying {
 func (c *call) newRunner(ctx context.Context) (_ *run.Runner, err error) {
 	job := &c.job
 	options := account.LedgerOptions{MaxBadRecords: job.MaxBadRecords, RejectsFile: job.RejectsFile, ReportFile: job.ReportFile, Explodes: c.resolver.Explodes()}
+	if job.Append && job.RejectsFile != "" && len(c.target.Pending()) == 0 {
+		// A run that is only repeated must not empty the rejects, whose inputs are never read again.
+		if info, _, _ := outputs.Stat(ctx, c.store, job.RejectsFile); info.Size > 0 {
+			options.RejectsFile = ""
+		}
+	}
 	c.ledger, err = account.NewLedger(ctx, c.account, c.files, c.inputs, options)
 	// Skips are written as they come, and a part stores ranges of rows.
 	needsOrder := job.MaxBadRecords > 0 && len(job.sideFiles()) > 0 || job.FileSize > 0

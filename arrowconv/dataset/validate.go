@@ -9,13 +9,31 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
 // validate checks a job that has its defaults, without looking at any file.
 func (j *Job) validate() error {
 	_, decodeErr := resolve.ParseDecodings(j.Decode)
-	return cmp.Or(j.validateAddresses(), j.validateValues(), decodeErr, j.validateCombination())
+	return cmp.Or(j.validateValues(), decodeErr, j.validateCombination())
+}
+
+// checkAddresses respells the job's paths as the store knows them, and refuses one that it cannot open.
+func (j *Job) checkAddresses(store *stores.Router) error {
+	j.Inputs = slices.Clone(j.Inputs)
+	for i := range j.Inputs {
+		j.Inputs[i] = store.Respell(j.Inputs[i])
+	}
+	for _, path := range []*string{&j.SpecFile, &j.SurveysFile, &j.Output, &j.RejectsFile, &j.ReportFile} {
+		*path = store.Respell(*path)
+	}
+	for _, path := range slices.Concat([]string{j.SpecFile, j.SurveysFile, j.Output}, j.sideFiles(), j.inputPaths()) {
+		if err := store.CheckAddress(path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (j *Job) validateValues() error {
@@ -88,6 +106,8 @@ func (j *Job) validateCombination() error {
 		return refusal.Errorf("--task names the one input and its output, so leave out INPUT and --file-size")
 	case j.Task != nil && j.Plan != nil:
 		return refusal.Errorf("--task is one task of a plan, so leave out --plan")
+	case j.Plan != nil && j.Plan.Output != "" && j.Output != "" && stores.Clean(j.Plan.Output) != stores.Clean(j.Output):
+		return refusal.Errorf("the plan was printed for %s, and not for %s; give the same OUTPUT", j.Plan.Output, j.Output)
 	case j.TFDS && len(j.Inputs) != 1:
 		return refusal.Errorf("--tfds needs one INPUT, the dataset's folder; found %d", len(j.Inputs))
 	case len(j.Splits) > 0 && !j.TFDS:

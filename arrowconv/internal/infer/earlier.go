@@ -25,7 +25,8 @@ func (s *Survey) Expect(format schema.Format, key record.Key) {
 }
 
 // follow returns an inferred feature in the form of an earlier one, as far as that holds all of the key's values.
-func follow(inferred, earlier schema.Feature, t *Tally, isEverywhere bool) schema.Feature {
+func follow(inferred schema.Feature, column schema.Column, t *Tally, isEverywhere bool) schema.Feature {
+	earlier := *column.Feature
 	f := inferred
 	if len(t.Kinds) == 0 && t.Steps == 0 {
 		f = earlier
@@ -51,6 +52,9 @@ func follow(inferred, earlier schema.Feature, t *Tally, isEverywhere bool) schem
 		return schema.Feature{Name: f.Name, DType: f.DType, Kind: schema.FixedLen, Shape: earlier.Shape, Nullable: f.Nullable || earlier.Nullable || !isEverywhere}
 	case earlier.Kind == f.Kind && hasCount:
 		f.Shape = earlier.Shape
+	case column.Exploded != nil && column.Section == schema.Features:
+		// Its elements are the rows, so their number is no part of the type.
+		return schema.Feature{Name: f.Name, DType: f.DType, Kind: schema.VarLen}
 	}
 	return f
 }

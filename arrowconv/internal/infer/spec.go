@@ -132,7 +132,7 @@ func (b *specBuilder) add(column string, key record.Key, tally *Tally) {
 	if b.earlier != nil {
 		earlier := b.earlier(column)
 		if earlier.Section == b.layout.SpecSection(key.Section) && slices.Equal(earlier.Feature.Keys(), []string{key.Name}) {
-			feature = follow(feature, *earlier.Feature, tally, b.isEverywhere(key, tally))
+			feature = follow(feature, earlier, tally, b.isEverywhere(key, tally))
 		}
 	}
 	if column != key.Name && !b.columns[key.Name] {

@@ -51,8 +51,8 @@ func (p globPart) matches(name string) bool {
 	return p.matcher.MatchString(name)
 }
 
-// addGlob adds what a shell would put in the glob's place. Unlike a shell, it
-// fails on a folder that it cannot list, since that may hold shards.
+// addGlob adds what a shell would put in the glob's place. Unlike a shell, it passes over
+// staging folders, and fails on a folder that it cannot list, since that may hold shards.
 func (l *Lister) addGlob(ctx context.Context, glob string) error {
 	if strings.Contains(glob, "**") {
 		return fmt.Errorf("%s: ** is not supported; give the directory, which is read with all that is below it", glob)
@@ -89,14 +89,19 @@ func (l *Lister) addGlob(ctx context.Context, glob string) error {
 
 // addMatches adds what the rest of a glob finds below the matches of the parts before it.
 func (l *Lister) addMatches(ctx context.Context, matches []storage.Info, rest []globPart) error {
+	matches = slices.DeleteFunc(matches, func(match storage.Info) bool {
+		isStaging := match.Kind == storage.Folder && isStagingFolder(filepath.Base(match.Path))
+		if isStaging {
+			l.warnOf(l.lookAtStagingFolder(ctx, match))
+		}
+		return isStaging
+	})
 	if len(rest) == 0 || len(matches) == 0 {
 		return l.addLastMatches(ctx, matches)
 	}
 	look := func(ctx context.Context, i int) (examinedEntry, error) { return l.lookBelow(ctx, matches[i], rest[0]) }
 	return stores.Gather(ctx, stores.IsURL(matches[0].Path), len(matches), look, func(_ int, seen examinedEntry) error {
-		if seen.warning != "" {
-			l.Warn(seen.warning)
-		}
+		l.warnOf(seen)
 		return l.addMatches(ctx, seen.entries, rest[1:])
 	})
 }

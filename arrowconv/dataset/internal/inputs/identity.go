@@ -62,13 +62,26 @@ func (o *Opener) Fingerprint(ctx context.Context, in Input) (string, error) {
 	if known := o.knownFingerprint(in); known != "" || in.IsPipe() {
 		return known, nil
 	}
-	start := make([]byte, min(in.Info.Size, FingerprintBytes))
-	if len(start) > 0 {
+	fingerprint, err := o.FingerprintAt(ctx, in, in.Info.Size)
+	if err == nil {
+		o.keepFingerprint(in, fingerprint)
+	}
+	return fingerprint, err
+}
+
+// FingerprintAt returns the fingerprint that a file had when it was that long, if it has only been added to since.
+func (o *Opener) FingerprintAt(ctx context.Context, in Input, size int64) (string, error) {
+	start := make([]byte, min(size, FingerprintBytes))
+	if size > 0 {
 		if err := stores.ReadRange(ctx, o.store, in.Info, start, 0); err != nil {
 			return "", pathError(in.Name, err)
 		}
 	}
-	return o.keepFingerprint(in, start), nil
+	return fingerprintOf(size, start), nil
+}
+
+func fingerprintOf(size int64, start []byte) string {
+	return hash(append(binary.LittleEndian.AppendUint64(nil, uint64(size)), start...))
 }
 
 // takeFingerprint reads the start of a file that was just opened, and returns the file as if it had not.
@@ -93,7 +106,7 @@ func (o *Opener) takeFingerprint(in Input, file io.ReadCloser) (_ io.ReadCloser,
 		_ = file.Close()
 		return nil, err
 	}
-	o.keepFingerprint(in, start)
+	o.keepFingerprint(in, fingerprintOf(in.Info.Size, start))
 	return file, nil
 }
 
@@ -103,10 +116,8 @@ func (o *Opener) knownFingerprint(in Input) string {
 	return o.fingerprints[in.Name]
 }
 
-func (o *Opener) keepFingerprint(in Input, start []byte) string {
-	fingerprint := hash(append(binary.LittleEndian.AppendUint64(nil, uint64(in.Info.Size)), start...))
+func (o *Opener) keepFingerprint(in Input, fingerprint string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.fingerprints[in.Name] = fingerprint
-	return fingerprint
 }

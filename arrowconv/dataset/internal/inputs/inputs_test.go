@@ -42,6 +42,7 @@ func TestAShardIsDataWhateverItsNameStartsWith(t *testing.T) {
 		t.Fatalf("want two warnings, got %q", seen[4:])
 	}
 	kit.Mentions(t, seen[4:], "d/_temporary is left out", "d/beam-temp-a-1f is left out")
+	kit.Equal(t, kit.Must(list(t, inputs.Lister{}, "d/*/[ab]"))(t), slices.Concat([]string{"_more/a"}, seen[4:]))
 	kit.Equal(t, kit.Must(list(t, inputs.Lister{FindsTables: true}, "d"))(t)[:1], []string{"a"})
 }
 

@@ -181,14 +181,19 @@ type examinedEntry struct {
 	warning   string
 }
 
+func (l *Lister) warnOf(entry examinedEntry) {
+	if entry.warning != "" {
+		l.Warn(entry.warning)
+	}
+}
+
 // addEntries adds the files below the last folder of a trail, which leads there from an argument.
 func (l *Lister) addEntries(ctx context.Context, entries, trail []storage.Info) error {
 	root := trail[0].Path
 	look := func(ctx context.Context, i int) (examinedEntry, error) { return l.lookAtEntry(ctx, entries[i], trail) }
 	return stores.Gather(ctx, stores.IsURL(root), len(entries), look, func(_ int, seen examinedEntry) error {
+		l.warnOf(seen)
 		switch {
-		case seen.warning != "":
-			l.Warn(seen.warning)
 		case seen.isLeftOut:
 		case seen.info.Kind == storage.Folder:
 			return l.addEntries(ctx, seen.entries, append(slices.Clip(trail), seen.info))

@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
@@ -16,7 +17,8 @@ func Warnings(all, read []Input) []string {
 	var empty []string
 	for _, in := range read {
 		isRead[in.Number] = true
-		if len(all) > 1 && in.Info.Kind == storage.File && in.Info.Size == 0 && in.OfSplit == nil {
+		isExpected := in.OfSplit != nil || filepath.Base(in.Name) == "_SUCCESS" // which a glob may match
+		if len(all) > 1 && in.Info.Kind == storage.File && in.Info.Size == 0 && !isExpected {
 			empty = append(empty, in.Name+" has 0 bytes, as after a writer or a copy that failed; it gives no rows")
 		}
 	}

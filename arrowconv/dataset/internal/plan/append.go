@@ -2,12 +2,14 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/provenance"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
 )
 
 // A job that appends keeps every earlier file, whatever spec and flags wrote it, and converts only what they lack.
@@ -20,7 +22,7 @@ type heldSpan struct {
 }
 
 // planAppend decides what becomes of each item.
-func (t *Target) planAppend() error {
+func (t *Target) planAppend(ctx context.Context) error {
 	t.isAppendPlanned = true
 	d := t.Directory
 	spansOf := make(map[int][]heldSpan)
@@ -48,7 +50,11 @@ func (t *Target) planAppend() error {
 	if t.request.Encoding.FileSize > 0 {
 		t.followEarlierParts()
 	}
-	return nil
+	if names := t.presumedUnchanged; len(names) > 0 {
+		t.request.Warn(fmt.Sprintf("%s, such as %s, got another time since the conversion, but kept the size and the first bytes; the earlier rows stay",
+			wording.Total(len(names), "input"), names[0]))
+	}
+	return t.warnOfDoubts(ctx)
 }
 
 func (t *Target) appendItem(item *Item, spans []heldSpan) error {
@@ -58,7 +64,7 @@ func (t *Target) appendItem(item *Item, spans []heldSpan) error {
 	if len(spans) == 0 {
 		if d.earlier[item.Output] != nil && !isJoined {
 			return refusal.Errorf("%s would be written to %s, which is the output of another input; outputs are named by the path below the INPUT, "+
-				"so give a folder further up, or the inputs other names", name, d.Path(item.Output))
+				"so give a folder that holds both inputs, or give them different names", name, d.Path(item.Output))
 		}
 		return nil
 	}
@@ -72,28 +78,39 @@ func (t *Target) appendItem(item *Item, spans []heldSpan) error {
 	}
 
 	first := spans[0]
+	earlier := d.Path(first.file.Output)
 	// A part may hold other inputs too, which may have expired. So only a file that has the input to itself can be redone.
 	canRedo := !isJoined && !first.file.IsPart()
 	switch relation := t.owners[first.Origin].relation; {
 	case relation == unchanged:
-	case relation == touched && !canRedo:
-		t.request.Warn(fmt.Sprintf("%s has another time than when it was converted, but the same size and first bytes, so it is taken to be unchanged", name))
-	case canRedo && (relation == touched || t.request.Overwrite):
-		*item = Item{Input: item.Input, Output: first.file.Output, IsRead: true}
-		t.outdated = append(t.outdated, Outdated{Output: item.Output, Reason: inputHasChanged})
+	case canRedo && (t.request.Overwrite || relation == touched && first.Address == item.Input.Address):
+		t.redo(item, first.file, relation)
 		return nil
+	case relation == touched:
+		t.presumedUnchanged = append(t.presumedUnchanged, name)
+	case canRedo && relation == unproven:
+		return refusal.Errorf("%s may hold the rows of %s, but an earlier release wrote it when that had another path, size or time; "+
+			"to convert it again, add --overwrite, and to keep both, give the input another name", earlier, name)
 	case canRedo:
-		return refusal.Errorf("%s is not what it was when %s was made from it; to keep both, give the input another name, and to replace those rows, add --overwrite",
-			name, d.Path(first.file.Output))
+		return refusal.Errorf("%s is not what it was when %s was made from it; to keep both, give the input another name, and to replace those rows, add --overwrite", name, earlier)
 	default:
-		return refusal.Errorf("%s is not what it was when its rows went into %s, and with --file-size they cannot be taken back; to add its new rows, give it another name",
-			name, d.Path(first.file.Output))
+		return refusal.Errorf("%s is not as it was when its rows went into %s, and with --file-size they cannot be taken back; to add its new rows, give it another name", name, earlier)
 	}
 	item.IsRead = item.Kept.End == nil
 	if item.IsRead && !isJoined {
-		return refusal.Errorf("only the first rows of %s are in %s; add --file-size to go on with it", name, d.Path(first.file.Output))
+		return refusal.Errorf("only the first rows of %s are in %s; add --file-size to go on with it", name, earlier)
 	}
 	return nil
+}
+
+// redo converts an input again. The new file takes the earlier one's place, so that a killed job leaves one of the two.
+// Only a file of an earlier release, which may have named it without its key=value folders, gives way to the usual name.
+func (t *Target) redo(item *Item, file *provenance.File, relation relation) {
+	item.Kept = Holding{}
+	if relation != unproven || t.Directory.earlier[item.Output] != nil || t.Directory.isBehindLink(file.Output) {
+		item.Output = file.Output
+	}
+	t.outdated = append(t.outdated, Outdated{Output: file.Output, What: hasAnotherOutput, Reason: inputHasChanged})
 }
 
 // followEarlierParts has each series go on after the highest number that it has.
@@ -114,6 +131,9 @@ func (t *Target) keptByAppending() []*provenance.File {
 		return nil
 	}
 	isWritten := make(map[string]bool)
+	for _, outdated := range t.outdated {
+		isWritten[outdated.Output] = true
+	}
 	for _, item := range t.items {
 		isWritten[item.Output] = isWritten[item.Output] || item.IsRead
 	}

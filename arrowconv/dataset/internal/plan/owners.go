@@ -130,6 +130,12 @@ func (t *Target) relate(ctx context.Context, origin provenance.Origin, in inputs
 	if hasAddress {
 		return changed, nil
 	}
+	// A moved input that has grown needs no name of its own among parts, so nothing else would keep its first rows from being added twice.
+	if t.request.Append && t.request.Encoding.FileSize > 0 && 0 < origin.Size && origin.Size < now.Size {
+		if fingerprint, err := t.request.Opener.FingerprintAt(ctx, in, origin.Size); err != nil || fingerprint == origin.Fingerprint {
+			return changed, err
+		}
+	}
 	return unrelated, nil
 }
 
@@ -161,6 +167,8 @@ func (t *Target) whyForeign(file *provenance.File) string {
 	return ""
 }
 
+const hasAnotherOutput = "the output of an input that now has another one"
+
 // checkOwners lists every earlier file as outdated, for a job that does not append. Only Overwrite lets a foreign one be deleted or replaced.
 func (t *Target) checkOwners() error {
 	d := t.Directory
@@ -173,7 +181,7 @@ func (t *Target) checkOwners() error {
 		what := cmp.Or(foreign, "a part that the dataset no longer needs")
 		isMoved := foreign == "" && !file.IsPart() && !isOutput[file.Output]
 		if isMoved {
-			what = "the output of an input that now has another one"
+			what = hasAnotherOutput
 		}
 		switch {
 		case (foreign != "" || isMoved) && d.isBehindLink(file.Output):

@@ -52,7 +52,7 @@ func recipeChange(p *Plan, in inputs.Input, file *provenance.File) string {
 	return ""
 }
 
-const inputHasChanged = "its input has changed"
+const inputHasChanged = "its input has another size or time"
 
 // whyRedone returns the Reason of an earlier file that is not kept.
 func (t *Target) whyRedone(p *Plan, file *provenance.File) string {

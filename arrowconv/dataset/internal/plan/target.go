@@ -25,6 +25,8 @@ type Target struct {
 	outdated []Outdated
 	// isAppendPlanned is set if the items already say what is kept, whatever the spec.
 	isAppendPlanned bool
+	// presumedUnchanged are the inputs of such a job that are kept on their fingerprints alone.
+	presumedUnchanged []string
 }
 
 // OpenFile checks a request for one output. That is "" for a job that writes only its side files.
@@ -109,7 +111,7 @@ func (t *Target) checkEarlier(ctx context.Context) error {
 		return err
 	}
 	if t.request.Append {
-		return t.planAppend()
+		return t.planAppend(ctx)
 	}
 	return t.checkOwners()
 }

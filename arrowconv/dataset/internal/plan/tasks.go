@@ -87,10 +87,10 @@ func (r *Request) OpenPrinted(ctx context.Context, printed Printed) (*Target, er
 	}
 	for _, file := range d.earlierFiles() {
 		switch {
-		case isOutput[file.Output] || r.Append:
+		case isOutput[file.Output]:
 		case isDeleted[file.Output]:
 			t.outdated = append(t.outdated, Outdated{Output: file.Output, What: "as the plan said"})
-		default:
+		case !r.Append:
 			return nil, appearedError(d.Path(file.Output))
 		}
 	}

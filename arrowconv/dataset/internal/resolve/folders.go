@@ -1,8 +1,10 @@
 package resolve
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -21,31 +23,35 @@ func (r *Resolver) nameColumns(spec *schema.Spec) (additions decode.Additions, e
 		return additions, nil
 	}
 	var columns []schema.Column
-	var names, unpicked []string
+	var names, known []string // of the picked columns, and of all
 	if spec != nil {
 		columns, _ = spec.Layout() // it is valid
-		unpicked = spec.ColumnNames()
+		known = spec.ColumnNames()
 	}
+	// Query engines take Day and day for one column.
 	byNewName := make(map[string]schema.Column)
 	for _, c := range columns {
-		byNewName[o.newName(c.Field.Name)] = c
+		if name := strings.ToLower(o.newName(c.Field.Name)); byNewName[name].Section == "" || name == o.newName(c.Field.Name) {
+			byNewName[name] = c
+		}
 		if c.Section != schema.ExplodeIndex {
 			names = append(names, c.Field.Name)
 		}
 	}
 
 	additions.Filled = make(map[string]string)
-	var folderNames []string // in the options' terms
 	for _, folder := range o.Folders {
-		name := o.folderName(folder.Key, slices.Contains(unpicked, folder.Key))
-		if c, isTaken := byNewName[name]; isTaken {
-			additions.Filled[name] = folder.Key
+		name := o.folderName(folder.Key, slices.Contains(known, folder.Key))
+		c, isTaken := byNewName[strings.ToLower(name)]
+		isRenamedApart := name == o.Rename[folder.Key] // which checkRenames refuses if it is taken
+		switch {
+		case isTaken && !isRenamedApart:
+			additions.Filled[o.newName(c.Field.Name)] = folder.Key
 			if err := r.checkFill(c, folder.Key); err != nil {
 				return additions, err
 			}
-		} else if o.addsColumn(folder) {
+		case o.addsColumn(folder):
 			additions.Folders = append(additions.Folders, FolderColumn(folder, name))
-			folderNames = append(folderNames, folder.Key)
 		}
 	}
 	if len(o.Selection.Columns) > 0 && len(additions.Folders) > 0 {
@@ -54,10 +60,7 @@ func (r *Resolver) nameColumns(spec *schema.Spec) (additions decode.Additions, e
 	if !renames {
 		return additions, nil
 	}
-	if !o.RenamesFolders {
-		folderNames = nil
-	}
-	if err := o.checkRenames(names, slices.Concat(unpicked, folderNames)); err != nil || spec == nil {
+	if err := o.checkRenames(known, names, additions.Folders); err != nil || spec == nil {
 		return additions, err
 	}
 	return additions, o.rename(spec, columns)
@@ -130,8 +133,8 @@ func WithFolderFeature(spec *schema.Spec, column decode.FolderColumn) (_ *schema
 func (r *Resolver) checkFill(c schema.Column, key string) error {
 	for _, in := range r.inputs {
 		if value, hasFolder := in.Folders()[key]; hasFolder && !decode.CanFill(c, value) {
-			return refusal.Errorf("%s: its %s=... folder has the name of a column, and its value is no %s; keep both with --rename %s=NEW",
-				in.Name, key, describeType(c.Field.Type), c.Field.Name)
+			return refusal.Errorf("%s: its %s=... folder has the name of a column, and cannot fill in its %s; keep both with --rename %s=NEW",
+				in.Name, key, describeType(cmp.Or(c.Exploded, c.Field.Type)), c.Field.Name)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
@@ -33,24 +34,34 @@ func (o *Options) newName(column string) string {
 	return column
 }
 
-// checkRenames refuses an old name that is not among the columns, and two columns that would get one name.
-func (o *Options) checkRenames(columns, unpicked []string) error {
-	known := slices.Concat(columns, unpicked)
+// checkRenames refuses an old name that is not known, and two of the picked columns or the folders' that would get one name.
+func (o *Options) checkRenames(known, picked []string, folders []decode.FolderColumn) error {
+	var oldNames, newNames []string
+	for _, column := range picked {
+		oldNames = append(oldNames, column)
+		newNames = append(newNames, o.newName(column))
+	}
+	for _, folder := range folders {
+		oldNames = append(oldNames, folder.Key)
+		newNames = append(newNames, folder.Name)
+		if o.RenamesFolders {
+			known = append(known, folder.Key)
+		}
+	}
 	for _, old := range slices.Sorted(maps.Keys(o.Rename)) {
 		if !slices.Contains(known, old) {
 			return refusal.Errorf("--rename: %s", choice.NoSuchColumn(old, known))
 		}
 	}
 	oldNameOf := make(map[string]string)
-	for _, old := range columns {
-		name := o.newName(old)
+	for i, name := range newNames {
 		if o.PlainNames {
 			name = strings.ToLower(name) // as BigQuery and Spark compare names
 		}
 		if other, taken := oldNameOf[name]; taken {
-			return refusal.Errorf("--rename: the columns %q and %q would both be called %q; give one of them another name with --rename OLD=NEW", other, old, o.newName(old))
+			return refusal.Errorf("--rename: the columns %q and %q would both be called %q; give one of them another name with --rename OLD=NEW", other, oldNames[i], newNames[i])
 		}
-		oldNameOf[name] = old
+		oldNameOf[name] = oldNames[i]
 	}
 	return nil
 }

@@ -111,7 +111,7 @@ func Sweep(store *stores.Router, directory *plan.Directory) error {
 // Finish ends a directory whose files are all stored. It deletes some earlier ones, and marks it as complete.
 func Finish(ctx context.Context, directory *plan.Directory, deletes []plan.Outdated, tools Tools) error {
 	if len(deletes) > 0 && tools.Ledger.IsStrict {
-		return fmt.Errorf("%s would be deleted (%s), with a warning, which --strict does not allow", directory.Path(deletes[0].Output), deletes[0].What)
+		return strictDeleteError(directory, deletes[0].Output)
 	}
 	remove := func(ctx context.Context, i int) (plan.Outdated, error) {
 		return deletes[i], tools.Store.Remove(ctx, directory.Path(deletes[i].Output))
@@ -129,6 +129,10 @@ func Finish(ctx context.Context, directory *plan.Directory, deletes []plan.Outda
 		return err
 	}
 	return tools.Ledger.Commit(ctx, success)
+}
+
+func strictDeleteError(directory *plan.Directory, output string) error {
+	return fmt.Errorf("%s would be deleted, with a warning, which --strict does not allow", directory.Path(output))
 }
 
 // removeEmptyFolders removes a folder and those above it, up to the first that is still needed.

@@ -54,6 +54,10 @@ func New(ctx context.Context, p *plan.Plan, tools Tools) (Sink, context.Context,
 		file, err := newFile(ctx, p, tools)
 		return file, ctx, err
 	}
+	// Which parts are left over is known only at the end.
+	if deletes := p.Deletes(); len(deletes) > 0 && tools.Ledger.IsStrict && p.Encoding.FileSize == 0 {
+		return nil, nil, strictDeleteError(p.Directory, deletes[0])
+	}
 	if err := Begin(ctx, tools.Store, p.Directory); err != nil {
 		return nil, nil, err
 	}

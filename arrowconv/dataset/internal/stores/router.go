@@ -2,6 +2,7 @@
 package stores
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -27,15 +28,16 @@ type description struct {
 }
 
 // NewRouter returns a Router that gives a path to the store with its longest prefix, or else to rest.
+// If rest is nil, the other paths are local ones.
 func NewRouter(byPrefix map[string]storage.Store, rest storage.Store) *Router {
 	return &Router{byPrefix: byPrefix, rest: rest, described: make(map[string]description)}
 }
 
 func (r *Router) storeOf(path string) storage.Store {
-	store := r.rest
+	store := cmp.Or[storage.Store](r.rest, storage.Local())
 	longest := -1
 	for prefix, candidate := range r.byPrefix {
-		if len(prefix) > longest && HasPrefix(path, prefix) {
+		if len(prefix) > longest && hasPrefix(path, prefix) {
 			store = candidate
 			longest = len(prefix)
 		}
@@ -43,8 +45,8 @@ func (r *Router) storeOf(path string) storage.Store {
 	return store
 }
 
-// HasPrefix reports whether a path belongs to the store of a prefix. The prefix hdfs://host/ also takes hdfs://host.
-func HasPrefix(path, prefix string) bool { return strings.HasPrefix(path+"/", prefix) }
+// hasPrefix reports whether a path belongs to the store of a prefix. The prefix hdfs://host/ also takes hdfs://host.
+func hasPrefix(path, prefix string) bool { return strings.HasPrefix(path+"/", prefix) }
 
 // FileSystem returns the store of a path, if that has links, locks and real folders.
 func (r *Router) FileSystem(path string) (storage.FileSystem, bool) {

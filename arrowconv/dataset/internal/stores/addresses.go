@@ -1,4 +1,4 @@
-package dataset
+package stores
 
 import (
 	"maps"
@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 )
 
 var (
@@ -23,58 +22,37 @@ var (
 	hadoopS3 = regexp.MustCompile(`^s3[an]://`)
 )
 
-// respellAddresses turns each s3a:// address into an s3:// one. An object then has
-// one name, so the checks that keep an output off an input still see that they are the same.
-func (j *Job) respellAddresses() {
-	j.Inputs = slices.Clone(j.Inputs)
-	for i := range j.Inputs {
-		j.Inputs[i] = j.respell(j.Inputs[i])
-	}
-	for _, path := range []*string{&j.SpecFile, &j.SurveysFile, &j.Output, &j.RejectsFile, &j.ReportFile} {
-		*path = j.respell(*path)
-	}
-}
-
-// respell leaves an address alone if the job has a store for it as it is.
-func (j *Job) respell(path string) string {
+// Respell turns an s3a:// address into an s3:// one, unless there is a store for it as it is. An object then
+// has one name, so the checks that keep an output off an input still see that they are the same.
+func (r *Router) Respell(path string) string {
 	respelled := hadoopS3.ReplaceAllLiteralString(path, "s3://")
-	if j.isInStores(respelled) && !j.isInStores(path) {
+	if r.hasStoreFor(respelled) && !r.hasStoreFor(path) {
 		return respelled
 	}
 	return path
 }
 
-// isInStores reports whether one of the job's Stores holds a path.
-func (j *Job) isInStores(path string) bool {
-	for prefix := range j.Stores {
-		if stores.HasPrefix(path, prefix) {
+func (r *Router) hasStoreFor(path string) bool {
+	for prefix := range r.byPrefix {
+		if hasPrefix(path, prefix) {
 			return true
 		}
 	}
 	return false
 }
 
-func (j *Job) validateAddresses() error {
-	paths := slices.Concat([]string{j.SpecFile, j.SurveysFile, j.Output}, j.sideFiles(), j.inputPaths())
-	for _, path := range paths {
-		if err := j.validateAddress(path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// validateAddress prints no more of a URL than its scheme, since the rest may hold a secret.
-func (j *Job) validateAddress(path string) error {
+// CheckAddress refuses a URL that is mistyped, has no store or holds credentials. It prints
+// no more of a URL than its scheme, since the rest may hold a secret.
+func (r *Router) CheckAddress(path string) error {
 	if match := oneSlash.FindStringSubmatch(path); match != nil {
 		return refusal.Errorf("an address needs two slashes, as in %s://BUCKET/KEY; start a local path with ./", match[1])
 	}
-	if !stores.IsURL(path) {
+	if !IsURL(path) {
 		return nil
 	}
 	scheme, rest, _ := strings.Cut(path, "://")
-	if j.Store == nil && !j.isInStores(path) {
-		prefixes := slices.Sorted(maps.Keys(j.Stores))
+	if r.rest == nil && !r.hasStoreFor(path) {
+		prefixes := slices.Sorted(maps.Keys(r.byPrefix))
 		return refusal.Errorf("%s:// addresses cannot be opened, only %s; pipe the file to the input -", scheme,
 			strings.Join(append(prefixes, "local paths"), ", "))
 	}
