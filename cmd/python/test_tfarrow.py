@@ -335,12 +335,12 @@ class Failures(ModuleCase):
 
 
 class Warnings(ModuleCase):
-    def test_a_flood_arrives_whole(self):
+    def test_a_flood_of_skips_ends_in_a_count(self):
         self.write("a", (NOT_N * 9 + numbers(1)) * 5000)
         self.assertEqual(tfarrow.read("a", N_SPEC, max_bad_records=45_000).read_all().num_rows, 5000)
-        self.assertEqual(len(set(self.take_warnings())), 45_000)
+        self.assertEqual(["44900 more skips" in text for text in self.take_warnings()], [False] * 100 + [True])
         self.assertEqual(tfarrow.convert("a", "a.parquet", spec=N_SPEC, max_bad_records=45_000)["skipped"], 45_000)
-        self.assertEqual(len(set(self.take_warnings())), 45_000)
+        self.assertEqual(["44900 more skips" in text for text in self.take_warnings()], [False] * 100 + [True])
 
     def test_they_come_while_reading_and_name_the_caller(self):
         self.write("a", NOT_N + numbers(1) * 500_000)
@@ -526,6 +526,7 @@ class Converting(ModuleCase):
         inode = os.stat("out/a.parquet").st_ino
         os.remove("out/b.parquet")
         self.assertRaisesRegex(tfarrow.Error, "--overwrite", tfarrow.convert, "data", "out/", overwrite=False)
+        first["inputs"][0]["kept"] = True
         self.assertEqual(tfarrow.convert("data", "out/", resume=True), first)
         self.assertEqual(os.stat("out/a.parquet").st_ino, inode)
         self.assertEqual(sorted(os.listdir("out")), ["_SUCCESS", "a.parquet", "b.parquet"])

@@ -50,7 +50,7 @@ class WithShards(Case):
         self.data = self.dir / "it's $(data); x"
         self.write(self.data / "a.gz", gzip.compress(framed(example({"n": ints(n), "x": NO_KIND}) for n in range(3))))
         self.write(self.data / "more/b", framed(example({"n": ints(n), "x": floats(n, 1)}) for n in range(3, 5000)))
-        self.write(self.data / "more/empty", b"")
+        self.write(self.data / "more/empty", gzip.compress(b""))
         for ignored in "_SUCCESS", ".x.crc", "info.json":
             self.write(self.data / ignored, b"no TFRecord")
         self.want = [[n, None if n < 3 else [float(n), 1.0]] for n in range(5000)]
@@ -310,7 +310,7 @@ class Steps(WithShards):
         from_uri = mock.Mock(return_value=(fs.LocalFileSystem(), "/"))
         self.enterContext(mock.patch.object(tfarrow_spark, "fs", mock.Mock(
             FileSystem=mock.Mock(from_uri=from_uri), FileSelector=fs.FileSelector, FileType=fs.FileType)))
-        self.write(self.data / "k=1/c", b"")
+        self.write(self.data / "k=1/c", gzip.compress(b""))
         inputs, output = f"hdfs://me@namenode:8020{self.data}", f"hdfs://me@namenode:8020{self.dir}/out"
         self.assertEqual(self.convert(inputs, output=output), (5000, []))
         from_uri.assert_called_with("hdfs://me@namenode:8020/")

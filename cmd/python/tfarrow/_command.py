@@ -148,7 +148,7 @@ class _Messages:
                 self.others.append(line)
 
     def _warn(self, text: str) -> None:
-        # warnings.warn would remember every text, and a job may skip millions of records.
+        # warnings.warn would remember every text, and a program may run any number of jobs.
         filename, line_number, module = self._caller
         warnings.warn_explicit(f"tfarrow: {text}", UserWarning, filename, line_number, module)
 
