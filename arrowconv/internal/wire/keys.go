@@ -30,6 +30,18 @@ type Keys struct {
 	short []shortKey // short[0] is unused, so that slot value 0 means empty
 	slots []uint32
 	seeds [4]uint64
+
+	// Ignored keys are in the hash table too, so that passing over one takes no second lookup. In
+	// place of an index they have a mark, which is larger than any index. Only the current mark counts.
+	ignored map[string]ignoredKey
+	mark    uint32
+}
+
+const firstMark = 1 << 31
+
+type ignoredKey struct {
+	mark  uint32
+	short int // its place in Keys.short, or 0
 }
 
 type shortKey struct {
@@ -40,7 +52,7 @@ type shortKey struct {
 // NewKeys returns an empty set.
 func NewKeys() *Keys {
 	return &Keys{
-		byName: make(map[string]int), short: make([]shortKey, 1), slots: make([]uint32, 64),
+		byName: make(map[string]int), short: make([]shortKey, 1), slots: make([]uint32, 64), mark: firstMark,
 		seeds: [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()},
 	}
 }
@@ -55,12 +67,18 @@ func (k *Keys) Add(name string) int {
 	}
 	index := len(k.names)
 	k.names, k.byName[name] = append(k.names, name), index
-	if len(name) > shortKeySize {
-		return index
+	if len(name) <= shortKeySize {
+		at := k.addShort(name)
+		k.short[at].index = uint32(index)
 	}
+	return index
+}
+
+// addShort puts a key into the hash table, and returns its place in k.short.
+func (k *Keys) addShort(name string) int {
 	var padded [shortKeySize]byte
 	copy(padded[:], name)
-	key := shortKey{length: uint32(len(name)), index: uint32(index)}
+	key := shortKey{length: uint32(len(name))}
 	for i := range key.words {
 		key.words[i] = binary.LittleEndian.Uint64(padded[8*i:])
 	}
@@ -79,7 +97,7 @@ func (k *Keys) Add(name string) int {
 		}
 		k.slots[slot] = uint32(i)
 	}
-	return index
+	return len(k.short) - 1
 }
 
 func (k *Keys) hash(w0, w1, w2, w3 uint64) uint64 {
@@ -88,16 +106,27 @@ func (k *Keys) hash(w0, w1, w2, w3 uint64) uint64 {
 	return a ^ b ^ c ^ d
 }
 
-// hasShort is [Keys.Has] for the words and the length of a short key.
-func (k *Keys) hasShort(key shortKey) bool {
-	w := key.words
-	for slot := k.hash(w[0], w[1], w[2], w[3]); ; slot++ {
-		at := k.slots[slot&uint64(len(k.slots)-1)]
-		if at == 0 || k.short[at].words == w && k.short[at].length == key.length {
-			return at != 0
-		}
+// Ignore has a table pass over an unlisted key without a call of its OnUnlisted, until [Keys.StopIgnoring].
+func (k *Keys) Ignore(name string) {
+	if k.ignored == nil {
+		k.ignored = make(map[string]ignoredKey)
 	}
+	key, isKnown := k.ignored[name]
+	if !isKnown && len(name) <= shortKeySize {
+		key.short = k.addShort(name)
+	}
+	key.mark = k.mark
+	k.short[key.short].index = k.mark
+	k.ignored[name] = key
 }
+
+// IgnoredCount returns how many keys have ever been ignored.
+func (k *Keys) IgnoredCount() int { return len(k.ignored) }
+
+// StopIgnoring has OnUnlisted told of every key again.
+func (k *Keys) StopIgnoring() { k.mark = firstMark | (k.mark + 1) }
+
+func (k *Keys) isIgnored(name []byte) bool { return k.ignored[string(name)].mark == k.mark }
 
 // Has reports whether name is in the set.
 func (k *Keys) Has(name []byte) bool {

@@ -39,7 +39,7 @@ func (s *Scanner) scanEntry(entry Cell, t *Table, row int) (int, error) {
 		return -1, err
 	}
 	index, listed := t.Keys.byName[string(key)]
-	if !listed && t.OnUnlisted != nil && (t.Ignored == nil || !t.Ignored.Has(key)) {
+	if !listed && t.OnUnlisted != nil && !t.Keys.isIgnored(key) {
 		err = t.OnUnlisted(key)
 		t.fitKeys()
 		index, listed = t.Keys.byName[string(key)]
@@ -96,13 +96,19 @@ entries:
 		for slot := keys.hash(w0, w1, w2, w3); ; slot++ {
 			at := keys.slots[slot&uint64(len(keys.slots)-1)]
 			if at == 0 {
-				if t.OnUnlisted != nil && (t.Ignored == nil || !t.Ignored.hasShort(shortKey{words: [4]uint64{w0, w1, w2, w3}, length: keyLen})) {
+				if t.OnUnlisted != nil {
 					break entries
 				}
 				break
 			}
 			key := &keys.short[at]
 			if (key.words[0]^w0)|(key.words[1]^w1)|(key.words[2]^w2)|(key.words[3]^w3)|uint64(key.length^keyLen) == 0 {
+				if key.index == keys.mark {
+					break
+				}
+				if key.index >= firstMark {
+					break entries // it is no longer ignored
+				}
 				cells[int(key.index)*t.rows+row] = Cell{uint32(next) - valueLen, valueLen}
 				t.found[key.index] = 1
 				hits++

@@ -6,10 +6,8 @@ import "bytes"
 // record's features, its feature lists, or one ranking item.
 type Table struct {
 	Keys *Keys
-	// OnUnlisted, if set, is told of each key that is not in Keys, and may add it.
+	// OnUnlisted, if set, is told of each key that is not in Keys, and may add or ignore it.
 	OnUnlisted func(key []byte) error
-	// Ignored, unless nil, are unlisted keys of which OnUnlisted need not be told again. They are passed over quickly.
-	Ignored *Keys
 	// Hits counts the entries whose key was in Keys.
 	Hits int64
 
