@@ -2,7 +2,6 @@ package arrowconv
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"iter"
 	"slices"
@@ -48,7 +47,7 @@ func Open(ctx context.Context, paths []string, spec *schema.Spec, opts ...Option
 // newPlan plans the decoding of a spec, with the settings' columns in place of its own if there are any.
 func newPlan(spec *schema.Spec, s *settings.Settings, additions decode.Additions) (*decode.Plan, error) {
 	if spec == nil {
-		return nil, fmt.Errorf("%w: it is nil", schema.ErrInvalid)
+		return nil, spec.Validate() // which says that there is none
 	}
 	picked := *spec
 	if len(s.Columns) > 0 {
