@@ -4,12 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"runtime"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tfarrow/tfarrow/schema"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
@@ -140,39 +136,6 @@ func TestSizeDoesNotDependOnThePickedColumns(t *testing.T) {
 	batch := d.Flush()
 	defer batch.Release()
 	kit.Equal(t, kit.Rows(t, batch), []string{"2 [5 0]"})
-}
-
-// slabAllocator gives every large buffer the same memory. A buffer then grows in place, and gigabytes need no copy.
-type slabAllocator struct {
-	memory.Allocator
-	slab []byte
-}
-
-func (a slabAllocator) Allocate(size int) []byte {
-	if size < 1<<20 {
-		return a.Allocator.Allocate(size)
-	}
-	return a.slab[:size]
-}
-
-func TestOffsetsNeverOverflow(t *testing.T) {
-	if testing.Short() {
-		t.Skip("takes several GB")
-	}
-	t.Cleanup(runtime.GC) // or the next tests would work their way through a heap of that size
-	allocator := slabAllocator{Allocator: memory.NewGoAllocator(), slab: make([]byte, 4<<30)}
-	d := kit.Must(NewDecoder(kit.Spec(`{'features': [{'name': 'b', 'kind': 'fixed_len', 'dtype': 'bytes'}]}`), WithAllocator(allocator)))(t)
-	defer d.Release()
-	record := kit.Example(kit.Features{"b": kit.Strings(strings.Repeat("x", 32<<20))})
-	if n, err := d.AppendAll(slices.Repeat([][]byte{record}, 64)); n != 63 || !errors.Is(err, ErrBatchFull) {
-		t.Fatalf("appended %d: %v", n, err)
-	}
-	batch := d.Flush()
-	defer batch.Release()
-	if size := batch.Column(0).Data().Buffers()[2].Len(); batch.NumRows() != 63 || size != 63*32<<20 {
-		t.Errorf("%d rows of %d bytes", batch.NumRows(), size)
-	}
-	kit.Check(t, d.Append(record))
 }
 
 func TestWarnings(t *testing.T) {

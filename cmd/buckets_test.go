@@ -206,11 +206,11 @@ func TestMoreThanAThousandObjects(t *testing.T) {
 		for i := range 1100 {
 			inputs.put(fmt.Sprintf("d/%04d", i), shard(i, i+1))
 		}
-		c.run(0, "tf2parquet", "d", "-o", "out/")
-		c.run(0, "tf2parquet", inputs.Root+"/d", "-o", "~/out/")
+		c.run(0, "tf2parquet", "--spec", "n.json", "d", "-o", "out/")
+		c.run(0, "tf2parquet", "--spec", "n.json", inputs.Root+"/d", "-o", "~/out/")
 		c.wantAsLocal("out/")
 		inputs.Backend.Put("d/1050", shard(0, 2))
-		kit.Mentions(c, c.run(0, "tf2parquet", inputs.Root+"/d", "-o", "~/out/", "--resume").stderr, "1,101 rows", "1,099 outputs kept")
+		kit.Mentions(c, c.run(0, "tf2parquet", "--spec", "n.json", inputs.Root+"/d", "-o", "~/out/", "--resume").stderr, "1,101 rows", "1,099 outputs kept")
 	})
 }
 

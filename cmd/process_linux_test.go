@@ -19,6 +19,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"golang.org/x/sys/unix"
 
 	"github.com/tfarrow/tfarrow/cmd/internal/pool"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
@@ -40,6 +41,10 @@ func init() {
 		}
 		cmd := exec.Command(os.Args[1], os.Args[2:]...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+		// Gigabytes pass a large pipe sooner. Either of the two may be no pipe.
+		for _, pipe := range []*os.File{os.Stdin, os.Stdout} {
+			_, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, 1<<20)
+		}
 		_ = cmd.Run()
 		fmt.Fprintf(os.Stderr, "peak MB: %d", cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss/1000)
 		os.Exit(cmd.ProcessState.ExitCode())

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset"
+	"github.com/tfarrow/tfarrow/cmd/internal/pqread"
 	"github.com/tfarrow/tfarrow/schema"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
@@ -221,9 +223,10 @@ func TestADamagedTableIsNamedAndNeverPanics(t *testing.T) {
 			damaged := slices.Clone(intact)
 			damaged[at] ^= []byte{0x01, 0x80, 0xff}[try%3]
 			f.write("bad", damaged[:[]int{len(damaged), len(damaged), len(damaged), at}[try%4]])
-			r := f.finish(f.command(back, "bad", "-o", os.DevNull))
-			if strings.Contains(r.stderr, "goroutine ") || r.status != 0 && !strings.Contains(r.stderr, "bad: ") {
-				t.Errorf("%s, byte %d: exit status %d: %.300s", name, at, r.status, r.stderr)
+			// This is the command's own job, without the time that it takes to start. A panic ends the tests.
+			_, err := dataset.Reverse(t.Context(), dataset.ReverseJob{Inputs: []string{f.path("bad")}, Output: os.DevNull, ReadParquet: pqread.Open})
+			if err != nil && !strings.Contains(err.Error(), "bad: ") {
+				t.Errorf("%s, byte %d: %.300s", name, at, err)
 			}
 		}
 	}

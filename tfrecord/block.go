@@ -16,8 +16,9 @@ type Block struct {
 // on how the bytes arrive.
 //
 // Errors are those of [Reader.Next] and leave b empty; the records before an
-// error are returned first. The records' own checksums are left to [Block.Record],
-// but for that of a record which has lost bytes, so that others start within it.
+// error are returned first. The records' own checksums are left to [Block.Record].
+// The exception is a record that has lost bytes, as when a file was cut and then appended
+// to. Its claimed length then covers the start of other records, so ReadBlock reports it.
 func (r *Reader) ReadBlock(b *Block, maxRecords, maxBytes int) error {
 	b.ends = b.ends[:0]
 	b.start = 0

@@ -79,6 +79,7 @@ func TestARemoteJobGivesTheLocalRows(t *testing.T) {
 	j := job(root+"out/", root+"d")
 	j.Stores = map[string]storage.Store{root: remoteStore{root}, "s3://": nil}
 	j.Resume = true
+	j.Spec = nil // so that the stored surveys are fetched side by side too
 	f.convert(j)
 	kit.Equal(t, f.allRows("out"), numbers(0, 240))
 	if kept := f.convert(j).KeptFiles; kept != 41 {
