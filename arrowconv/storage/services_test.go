@@ -268,8 +268,8 @@ func TestAConditionStopsAWriterThatMayNotLook(t *testing.T) {
 	wantNoUploads(t, b)
 }
 
+// This test counts attempts, so it runs alone: beside other tests on the same server, an upload now and then takes one more.
 func TestAConflictIsRetried(t *testing.T) {
-	t.Parallel()
 	b := buckets.S3(t)
 	conflict := buckets.S3Error("ConditionalRequestConflict", "A conflicting operation occurred.")
 	p := inBucket(t, b, storage.BucketOptions{})
