@@ -93,7 +93,8 @@ func (p *Pipeline[R]) noteRead(s *source[R], e *event[R], block record.Block) {
 
 	const fewestRecords = 4 // a larger record would not fit before a prefetched range
 	endedBySize := block.Len() >= fewestRecords && block.Len() < p.config.BlockRecords
-	s.isRegular = endedBySize && s.file != nil && !p.lastWasCompressed && !p.hasLimit()
+	hasMore := s.file != nil && s.offset < s.file.Size
+	s.isRegular = endedBySize && hasMore && !p.lastWasCompressed && !p.hasLimit()
 
 	goesOn := e.kind == resultEvent || e.kind == damageEvent && p.config.SkipsBad
 	if !goesOn {
