@@ -86,7 +86,7 @@ func (s *fileSource) NextBatch() (arrow.RecordBatch, error) {
 		}
 		s.log.Add(&step.Counts)
 		if step.Batch != nil {
-			return step.Batch, nil
+			return step.TakeBatch(), nil
 		}
 	}
 }

@@ -171,6 +171,9 @@ func (f *Feature) jsonDefault() (any, error) {
 func jsonValue(v any) any {
 	switch v := v.(type) {
 	case float32:
+		if v == 0 && math.Signbit(float64(v)) {
+			return json.Number("-0.0") // Python would read -0 as an integer, which has no such sign
+		}
 		for name, x := range floatNames {
 			if float64(v) == x || math.IsNaN(float64(v)) && math.IsNaN(x) {
 				return name

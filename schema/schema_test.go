@@ -134,7 +134,7 @@ func TestDefaultsSurviveJSON(t *testing.T) {
 	}{
 		{schema.Int64, [2][2]int64{{math.MinInt64, 1<<53 + 1}, {0, math.MaxInt64}}, "[-9223372036854775808,9007199254740993,0,9223372036854775807]"},
 		{schema.Int64, uint8(0), "0"},
-		{schema.Float32, []float64{math.NaN(), math.Inf(-1), math.Copysign(0, -1), 0.1}, `["NaN","-Infinity",-0,0.1]`},
+		{schema.Float32, []float64{math.NaN(), math.Inf(-1), math.Copysign(0, -1), 0.1}, `["NaN","-Infinity",-0.0,0.1]`},
 		{schema.Bytes, []byte{0xff, 0}, `{"base64":"/wA="}`},
 		{schema.UTF8, "", `""`},
 	} {

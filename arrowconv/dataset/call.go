@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfarrow/tfarrow/arrowconv"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/epoch"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
@@ -27,7 +28,10 @@ const cancelGrace = 300 * time.Millisecond
 
 // A call holds what the stages share during one call of an exported function.
 type call struct {
-	job     Job // with its defaults
+	job Job // with its defaults
+	// exactRows is the BatchSize that the job came with, or 0.
+	exactRows int
+
 	store   *stores.Router
 	memory  run.Memory
 	pool    *work.Pool
@@ -39,16 +43,18 @@ type call struct {
 	inputs   []inputs.Input
 	opener   *inputs.Opener
 	target   *plan.Target
+	epoch    *epoch.Epoch
 	ledger   *account.Ledger
 }
 
 func newCall(job Job) (*call, error) {
+	exactRows := job.BatchSize
 	job = job.WithDefaults()
 	store := stores.NewRouter(job.Stores, job.Store)
-	if err := cmp.Or(job.checkAddresses(store), job.validate()); err != nil {
+	if err := cmp.Or(job.checkAddresses(store), job.validate(), job.validateEpoch(exactRows)); err != nil {
 		return nil, err
 	}
-	c := &call{job: job, store: store, account: account.New(job.callbacks())}
+	c := &call{job: job, exactRows: exactRows, store: store, account: account.New(job.callbacks())}
 	c.memory = run.ShareMemory(job.Memory, slices.ContainsFunc(job.inputPaths(), stores.IsURL), stores.IsURL(job.Output))
 	c.pool = work.NewPool(job.Workers, c.memory.Pool)
 	c.files = outputs.NewFiles(c.store, job.mayReplace())

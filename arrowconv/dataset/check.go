@@ -25,6 +25,9 @@ func Check(ctx context.Context, job Job, onInput func(InputReport)) (*Report, er
 	if job.Limit != nil {
 		return nil, refusal.Errorf("--check reads every input to its end, so it takes no --limit")
 	}
+	if job.Epoch != nil {
+		return nil, errNoEpoch
+	}
 	job.MaxBadRecords = math.MaxInt64
 	job.Unordered = false
 	if onProgress := job.OnProgress; onProgress != nil {

@@ -62,7 +62,7 @@ func (c *call) convert(ctx context.Context) (*Report, error) {
 func (c *call) plan(ctx context.Context) (*plan.Plan, error) {
 	job := &c.job
 	how := c.surveying(resolve.ForConversion)
-	if len(how.Inputs) == 0 {
+	if len(how.Inputs) == 0 && job.Table == nil {
 		return c.planWithoutSpec() // there is nothing to append
 	}
 	// A file that holds one whole input stores its survey, so that a resumed job need not read that input.
@@ -73,6 +73,9 @@ func (c *call) plan(ctx context.Context) (*plan.Plan, error) {
 		how.StoredAreRemote = stores.IsURL(job.Output)
 	}
 	resolved, err := c.resolver.Settle(ctx, how)
+	if err == nil && job.Epoch != nil {
+		err = c.planEpoch(ctx, resolved)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +136,8 @@ func (c *call) mayGuess(ctx context.Context) bool {
 	job := &c.job
 	infersFromAll := c.resolver.Given() == nil && job.Limit == nil && job.InferRecords == 0 && job.SurveysFile == ""
 	isHidden := c.target.Directory == nil && !outputs.IsStream(ctx, c.store, job.Output)
-	return infersFromAll && isHidden && !slices.ContainsFunc(c.inputs, inputs.Input.IsPipe)
+	isPlain := job.Table == nil && job.Epoch == nil
+	return infersFromAll && isHidden && isPlain && !slices.ContainsFunc(c.inputs, inputs.Input.IsPipe)
 }
 
 // convertOnGuess converts in one pass if the first records give the final spec. If they do not, it aborts the sink and runs again.

@@ -56,6 +56,31 @@ func ExampleNewReader() {
 	// 36 rows
 }
 
+// This is the second of three trainers. The table spares each epoch the listing, the inference and the counting.
+func ExampleEpoch() {
+	ctx := context.Background()
+	table, err := dataset.Count(ctx, dataset.Job{Inputs: []string{"../../testdata/sample/shards/"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for number := range uint64(2) {
+		epoch := dataset.Epoch{Shuffle: true, Number: number, Shard: 1, Shards: 3, DropLast: true}
+		job := dataset.Job{Table: table, Columns: []string{"embedding", "stars"}, BatchSize: 16, Epoch: &epoch}
+		_, err := dataset.Read(ctx, job, func(batch arrow.RecordBatch) error {
+			fmt.Println("epoch", number, "has a batch of", batch.NumRows())
+			return nil
+		})
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	// Output:
+	// epoch 0 has a batch of 16
+	// epoch 0 has a batch of 16
+	// epoch 1 has a batch of 16
+	// epoch 1 has a batch of 16
+}
+
 func ExampleOpen() {
 	r, err := dataset.Open(context.Background(), []string{"../../testdata/sample/*.tfrecord"}, nil, arrowconv.WithColumns("id"))
 	if err != nil {

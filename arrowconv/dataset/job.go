@@ -52,6 +52,8 @@ type Job struct {
 	Task *Task
 	// Plan (--plan), unless nil, stands for Inputs too, in [Spec], [Begin] and [Finish].
 	Plan *Plan
+	// Table, unless nil, stands for Inputs and for the next fields up to SourceColumns, except that Columns and Exclude pick from its columns.
+	Table *Table
 
 	// Spec, or else SpecFile (--spec), says how records become rows. With
 	// neither, a spec is inferred. SpecFile is a URL or a local file, of any
@@ -88,6 +90,8 @@ type Job struct {
 	SourceColumns bool
 	// Limit (--limit), unless nil, stops after that many rows. It is not for a directory.
 	Limit *int64
+	// Epoch, unless nil, shuffles and shards the rows for training. It is not for a directory.
+	Epoch *Epoch
 
 	// Compression (--compression) is one of [Format.Compressions].
 	Compression string
@@ -153,13 +157,16 @@ func (j Job) WithDefaults() Job {
 	j.BatchSize = cmp.Or(j.BatchSize, defaults.BatchSize)
 	j.Workers = cmp.Or(j.Workers, defaults.Workers)
 	j.Memory = cmp.Or(j.Memory, work.DefaultBudget(j.Workers))
+	if j.Epoch != nil {
+		j.Epoch = j.Epoch.withDefaults()
+	}
 	if j.Allocator == nil {
 		j.Allocator = defaults.Allocator
 	}
 	return j
 }
 
-func (j *Job) hasSpec() bool { return j.Spec != nil || j.SpecFile != "" || j.TFDS }
+func (j *Job) hasSpec() bool { return j.Spec != nil || j.SpecFile != "" || j.TFDS || j.Table != nil }
 
 // isTaskOfDirectory reports whether the job writes one file of a directory that other tasks write too.
 func (j *Job) isTaskOfDirectory() bool { return j.Task != nil && outputs.EndsInSlash(j.Output) }
@@ -169,12 +176,18 @@ func (j *Job) inputPaths() []string {
 	if j.Task != nil {
 		return []string{j.Task.Input}
 	}
-	if j.Plan == nil {
-		return j.Inputs
-	}
 	var paths []string
-	for _, task := range j.Plan.Tasks {
-		paths = append(paths, task.Input)
+	switch {
+	case j.Plan != nil:
+		for _, task := range j.Plan.Tasks {
+			paths = append(paths, task.Input)
+		}
+	case j.Table != nil:
+		for _, in := range j.Table.stored.Inputs {
+			paths = append(paths, in.Path)
+		}
+	default:
+		return j.Inputs
 	}
 	return paths
 }

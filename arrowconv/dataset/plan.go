@@ -75,6 +75,10 @@ func (c *call) openForTasks(ctx context.Context) error {
 	switch {
 	case job.Task != nil:
 		return inputs.ErrNone
+	case job.Epoch != nil:
+		return errNoEpoch
+	case job.Table != nil:
+		return errTableIsRead
 	case job.FileSize > 0 || job.Limit != nil || job.InferRecords > 0 || len(job.sideFiles()) > 0:
 		return refusal.Errorf("a job that is cut into tasks, as for Spark, takes no --file-size, --limit, --infer-records, --rejects or --report")
 	case job.Output != "" && !outputs.EndsInSlash(job.Output):

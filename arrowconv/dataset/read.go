@@ -38,7 +38,7 @@ func newJobReader(ctx context.Context, job Job) (*call, *arrowconv.Reader, error
 		return nil, nil, err
 	}
 	source := &jobSource{call: c, ctx: ctx, end: c.endReading}
-	reader, err := source.start(c.job.resolveOptions(), nil, job.BatchSize)
+	reader, err := source.start(c.job.resolveOptions(), nil)
 	return c, reader, err
 }
 
@@ -92,6 +92,7 @@ func Open(ctx context.Context, paths []string, spec *schema.Spec, opts ...arrowc
 	if err != nil {
 		return nil, err
 	}
+	c.exactRows = 0 // WithBatchSize is only a limit
 	c.account.Log = s.Log
 	options := c.job.resolveOptions()
 	options.Selection = choice.Literal(s.Columns)
@@ -100,7 +101,7 @@ func Open(ctx context.Context, paths []string, spec *schema.Spec, opts ...arrowc
 		options.SampleBytes = s.SampleBytes
 	}
 	source := &jobSource{call: c, ctx: ctx, end: func(_ context.Context, err error) error { return err }}
-	return source.start(options, s.OnBadRecord, 0)
+	return source.start(options, s.OnBadRecord)
 }
 
 func (c *call) endReading(ctx context.Context, err error) error {
@@ -123,8 +124,8 @@ type jobSource struct {
 	outcome error
 }
 
-// start plans the job. skip is as in [run.Runner.Batches], and exactRows, unless 0, as in [scan.Exact].
-func (s *jobSource) start(options resolve.Options, skip scan.Skipper, exactRows int) (*arrowconv.Reader, error) {
+// start plans the job. skip is as in [run.Runner.Batches].
+func (s *jobSource) start(options resolve.Options, skip scan.Skipper) (*arrowconv.Reader, error) {
 	c := s.call
 	var p *plan.Plan
 	var runner *run.Runner
@@ -147,8 +148,8 @@ func (s *jobSource) start(options resolve.Options, skip scan.Skipper, exactRows 
 	}
 	s.outcome = errUnfinished
 	s.Source = runner.Batches(s.ctx, p, skip)
-	if exactRows > 0 {
-		s.Source = scan.Exact(s.Source, exactRows, c.job.Allocator)
+	if c.exactRows > 0 && c.epoch == nil {
+		s.Source = scan.Exact(s.Source, c.exactRows, c.job.Allocator)
 	}
 	return (*arrowconv.Reader)(scan.NewReader(p.Decoding.Schema, s)), nil
 }

@@ -15,7 +15,7 @@ type Report struct {
 	// Rows were written, and Skipped records were not. Bytes that are lost after a
 	// bad header count as the records that they probably held.
 	Rows, Skipped int64
-	// Records were converted. They are as many as Rows, unless the job explodes lists.
+	// Records were converted. They are as many as Rows, unless the job explodes lists or its Epoch leaves rows out.
 	Records int64
 	// SkippedBytes is what the skipped records took in the inputs, after decompression.
 	SkippedBytes int64

@@ -31,6 +31,12 @@ func Spec(ctx context.Context, job Job) (*schema.Spec, error) {
 
 // openToLook is open for a call that writes nothing. Only a job that appends depends on what its output holds.
 func (c *call) openToLook(ctx context.Context) error {
+	switch {
+	case c.job.Epoch != nil:
+		return errNoEpoch
+	case c.job.Table != nil:
+		return errTableIsRead
+	}
 	if c.job.Append && c.job.Output != "" && c.job.Task == nil {
 		return c.openTarget(ctx, c.job.resolveOptions(), c.job.Output)
 	}

@@ -30,7 +30,7 @@ func (j *Job) resolveOptions() resolve.Options {
 		Selection: choice.Selection{Columns: j.Columns, Exclude: j.Exclude},
 		UTF8:      j.UTF8, Bytes: j.Bytes, Decodings: decodings, FindText: j.FindText, FindTensors: j.FindTensors,
 		Explode: j.Explode, Rename: j.Rename, PlainNames: j.PlainNames, SourceColumns: j.SourceColumns,
-		SampleRecords: j.InferRecords, SurveysFile: j.SurveysFile, RowLimit: j.rowLimit(),
+		SampleRecords: j.InferRecords, SurveysFile: j.SurveysFile, RowLimit: j.rowLimit(), SkipsBad: j.MaxBadRecords > 0,
 	}
 }
 
@@ -51,6 +51,8 @@ func (c *call) open(ctx context.Context, options resolve.Options) (err error) {
 		c.inputs[0].UseLocalVersion(ctx, c.store)
 	case job.Plan != nil:
 		c.inputs, options.Folders = inputsOfTasks(job.Plan.Tasks)
+	case job.Table != nil:
+		c.inputs, options.Settled = job.Table.open(options.SkipsBad)
 	case job.TFDS:
 		c.inputs, err = tfds.Shards(ctx, job.Splits)
 	default:
@@ -69,9 +71,9 @@ func (c *call) open(ctx context.Context, options resolve.Options) (err error) {
 	return err
 }
 
-// warnOfInputs gives the warnings about those inputs that the job reads. Those of a plan were given when it was made.
+// warnOfInputs gives the warnings about those inputs that the job reads. Those of a plan or a table were given when it was made.
 func (c *call) warnOfInputs(read []inputs.Input) {
-	if c.job.Plan == nil {
+	if c.job.Plan == nil && c.job.Table == nil {
 		for _, warning := range inputs.Warnings(c.inputs, read) {
 			c.account.Warn(warning)
 		}
@@ -81,7 +83,7 @@ func (c *call) warnOfInputs(read []inputs.Input) {
 // openTarget is open, and then checks an output, which is "" for a job that writes only its side files.
 func (c *call) openTarget(ctx context.Context, options resolve.Options, output string) error {
 	job := &c.job
-	if len(job.inputPaths()) == 0 && job.Plan == nil {
+	if len(job.inputPaths()) == 0 && job.Plan == nil && job.Table == nil {
 		return inputs.ErrNone
 	}
 	if err := c.open(ctx, options); err != nil {
@@ -103,6 +105,10 @@ func (c *call) checkOutput(ctx context.Context, request *plan.Request) (*plan.Ta
 		return request.OpenFile(ctx)
 	case job.Limit != nil:
 		return nil, refusal.Errorf("--limit needs a single file as OUTPUT, not a directory")
+	case job.Epoch != nil:
+		return nil, errNoEpoch
+	case job.Table != nil:
+		return nil, errTableIsRead
 	case job.Task != nil:
 		// A task without an address is from a plan that knew nothing of owners.
 		return request.OpenTask(ctx, job.Task.Output, job.Task.Replaces || job.Task.AddressHash == "")
@@ -158,11 +164,12 @@ func (c *call) newRunner(ctx context.Context) (_ *run.Runner, err error) {
 	}
 	c.ledger, err = account.NewLedger(ctx, c.account, c.files, c.inputs, options)
 	// Skips are written as they come, and a part stores ranges of rows.
-	needsOrder := job.MaxBadRecords > 0 && len(job.sideFiles()) > 0 || job.FileSize > 0
-	return &run.Runner{
-		Opener: c.opener, Ledger: c.ledger, Memory: c.memory,
-		Scan: scan.Config{Pool: c.pool, Allocator: job.Allocator, BatchSize: job.BatchSize, Limit: job.Limit, Unordered: job.Unordered && !needsOrder},
-	}, err
+	needsOrder := job.MaxBadRecords > 0 && len(job.sideFiles()) > 0 || job.FileSize > 0 || !job.isInOrder()
+	config := scan.Config{Pool: c.pool, Allocator: job.Allocator, BatchSize: job.BatchSize, Limit: job.Limit, Unordered: job.Unordered && !needsOrder}
+	if c.epoch != nil {
+		config.BatchSize = scan.DefaultBatchSize // it cuts its own batches, and small ones are slow to decode
+	}
+	return &run.Runner{Opener: c.opener, Ledger: c.ledger, Memory: c.memory, Scan: config, Epoch: c.epoch}, err
 }
 
 func (c *call) sinkTools() sink.Tools {

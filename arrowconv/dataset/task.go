@@ -37,32 +37,41 @@ func (f *Folders) MarshalJSON() ([]byte, error) { return json.Marshal(f.keys) }
 // UnmarshalJSON is for encoding/json.
 func (f *Folders) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, &f.keys) }
 
-func newTask(p *plan.Plan, item plan.Item, folders *Folders) Task {
-	in := item.Input
-	task := Task{
-		Input: in.Name, Size: in.Info.Size, Version: in.Info.Version,
-		Relative: in.Relative, Output: item.Output, AddressHash: in.Address, Replaces: p.Replaces(item), Folders: folders,
-	}
+// taskOf returns what a task says of its input.
+func taskOf(in inputs.Input) Task {
+	task := Task{Input: in.Name, Size: in.Info.Size, Version: in.Info.Version, Relative: in.Relative, AddressHash: in.Address}
 	if in.OfSplit != nil && in.OfSplit.Records >= 0 {
 		task.Records = &in.OfSplit.Records
 	}
 	return task
 }
 
-// inputsOfTasks undoes newTask.
+// input undoes taskOf.
+func (t Task) input(number int) inputs.Input {
+	in := inputs.Input{
+		Name: t.Input, Number: number, Relative: t.Relative, Address: t.AddressHash, PlannedVersion: t.Version,
+		Info: storage.Info{Path: t.Input, Kind: storage.File, Size: t.Size, Version: t.Version},
+	}
+	if t.Records != nil {
+		in.OfSplit = &inputs.SplitShard{Records: *t.Records}
+	}
+	return in
+}
+
+func newTask(p *plan.Plan, item plan.Item, folders *Folders) Task {
+	task := taskOf(item.Input)
+	task.Output = item.Output
+	task.Replaces = p.Replaces(item)
+	task.Folders = folders
+	return task
+}
+
 func inputsOfTasks(tasks []Task) (all []inputs.Input, folders []inputs.FolderKey) {
 	for number, task := range tasks {
-		in := inputs.Input{
-			Name: task.Input, Number: number, Relative: task.Relative, Address: task.AddressHash, PlannedVersion: task.Version,
-			Info: storage.Info{Path: task.Input, Kind: storage.File, Size: task.Size, Version: task.Version},
-		}
-		if task.Records != nil {
-			in.OfSplit = &inputs.SplitShard{Records: *task.Records}
-		}
 		if task.Folders != nil {
 			folders = task.Folders.keys
 		}
-		all = append(all, in)
+		all = append(all, task.input(number))
 	}
 	return all, folders
 }

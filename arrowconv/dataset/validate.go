@@ -91,6 +91,14 @@ func (j *Job) rowLimit() int64 {
 	return *j.Limit
 }
 
+// describesData reports whether the job has a field that a Table stands for.
+func (j *Job) describesData() bool {
+	namesInputs := len(j.Inputs) > 0 || j.Task != nil || j.Plan != nil || j.TFDS
+	namesSpec := j.Spec != nil || j.SpecFile != "" || j.RecordFormat != "" || j.InferRecords > 0 || j.SurveysFile != ""
+	editsSpec := len(j.UTF8)+len(j.Bytes)+len(j.Decode)+len(j.Explode)+len(j.Rename) > 0 || j.FindText || j.FindTensors || j.PlainNames || j.SourceColumns
+	return namesInputs || namesSpec || editsSpec
+}
+
 func (j *Job) validateCombination() error {
 	stdinUses := 0
 	for _, path := range append([]string{j.SurveysFile}, j.Inputs...) {
@@ -106,6 +114,8 @@ func (j *Job) validateCombination() error {
 		return refusal.Errorf("--task names the one input and its output, so leave out INPUT and --file-size")
 	case j.Task != nil && j.Plan != nil:
 		return refusal.Errorf("--task is one task of a plan, so leave out --plan")
+	case j.Table != nil && j.describesData():
+		return refusal.Errorf("a Table has its inputs and its spec, so the job can only pick from them, with Columns and Exclude")
 	case j.Plan != nil && j.Plan.Output != "" && j.Output != "" && stores.Clean(j.Plan.Output) != stores.Clean(j.Output):
 		return refusal.Errorf("the plan was printed for %s, and not for %s; give the same OUTPUT", j.Plan.Output, j.Output)
 	case j.TFDS && len(j.Inputs) != 1:

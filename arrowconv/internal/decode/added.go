@@ -25,6 +25,8 @@ type Additions struct {
 	Filled map[string]string
 	// Order, unless nil, names the columns that come first.
 	Order []string
+	// dropsOthers leaves out the columns that Order does not name. They are still decoded.
+	dropsOthers bool
 	// SourceColumns adds _file and _record, last.
 	SourceColumns bool
 }
@@ -40,6 +42,15 @@ type FolderColumn struct {
 var sourceFields = []arrow.Field{
 	{Name: "_file", Type: arrow.BinaryTypes.String},
 	{Name: "_record", Type: arrow.PrimitiveTypes.Int64},
+}
+
+// Only returns the additions for a table of just those columns, in that order.
+func (a Additions) Only(columns []string) Additions {
+	a.Order = columns
+	a.dropsOthers = true
+	a.Folders = slices.DeleteFunc(slices.Clone(a.Folders), func(folder FolderColumn) bool { return !slices.Contains(columns, folder.Name) })
+	a.SourceColumns = a.SourceColumns && slices.ContainsFunc(sourceFields, func(field arrow.Field) bool { return slices.Contains(columns, field.Name) })
+	return a
 }
 
 func (a *Additions) fields() (fields []arrow.Field) {
@@ -65,7 +76,9 @@ func (a *Additions) extend(own *arrow.Schema) (extended *arrow.Schema, order []i
 	}
 	names := slices.Clone(a.Order)
 	for _, field := range fields {
-		names = append(names, field.Name)
+		if !a.dropsOthers {
+			names = append(names, field.Name)
+		}
 	}
 	var ordered []arrow.Field
 	for _, name := range names {
@@ -76,6 +89,9 @@ func (a *Additions) extend(own *arrow.Schema) (extended *arrow.Schema, order []i
 		}
 	}
 	metadata := own.Metadata()
+	if len(ordered) < len(fields) {
+		metadata = arrow.Metadata{} // the spec would describe columns that are not there
+	}
 	if len(a.Folders) > 0 {
 		text, _ := json.Marshal(a.Folders) // plain fields cannot fail
 		metadata = arrow.NewMetadata(slices.Concat(metadata.Keys(), []string{FoldersKey}), slices.Concat(metadata.Values(), []string{string(text)}))

@@ -42,6 +42,13 @@ func (r *Result) Release() {
 	}
 }
 
+// TakeBatch hands the rows over to the caller, who must release them.
+func (r *Result) TakeBatch() arrow.RecordBatch {
+	batch := r.Batch
+	r.Batch = nil
+	return batch
+}
+
 // Rows returns the number of rows.
 func (r *Result) Rows() int64 {
 	if r.Batch == nil {

@@ -27,8 +27,7 @@ type exactBatches struct {
 	hasEnded bool
 	err      error
 
-	current arrow.RecordBatch
-	input   int // of the current batch, or -1 while the source is asked for more
+	input int // of the latest batch, or -1 while the source is asked for more
 }
 
 // Exact cuts and joins a source's batches, so that each but the last has that many rows, unless it would pass 2 GiB.
@@ -37,8 +36,7 @@ func Exact(source Source, rows int, allocator memory.Allocator) Source {
 	return &exactBatches{Source: source, rows: int64(rows), allocator: allocator}
 }
 
-func (e *exactBatches) NextBatch() (batch arrow.RecordBatch, err error) {
-	e.releaseCurrent()
+func (e *exactBatches) NextBatch() (arrow.RecordBatch, error) {
 	pieces := e.takePieces()
 	defer func() {
 		for _, piece := range pieces {
@@ -48,8 +46,7 @@ func (e *exactBatches) NextBatch() (batch arrow.RecordBatch, err error) {
 	if len(pieces) == 0 {
 		return nil, e.err
 	}
-	e.current, err = e.join(pieces)
-	return e.current, err
+	return e.join(pieces)
 }
 
 // takePieces returns slices of the source's batches that make up the next batch. The caller must release them.
@@ -69,7 +66,7 @@ func (e *exactBatches) takePieces() (pieces []arrow.RecordBatch) {
 		rows += count
 		e.used += count
 		if e.used == e.rest.NumRows() {
-			e.rest = nil
+			e.releaseRest()
 		}
 	}
 	e.input = firstInput
@@ -104,7 +101,11 @@ func (e *exactBatches) join(pieces []arrow.RecordBatch) (arrow.RecordBatch, erro
 		defer column.Release()
 		columns[c] = column
 	}
-	return array.NewRecordBatch(pieces[0].Schema(), columns, int64(columns[0].Len())), nil
+	var rows int64 // a batch need not have a column to take them from
+	for _, piece := range pieces {
+		rows += piece.NumRows()
+	}
+	return array.NewRecordBatch(pieces[0].Schema(), columns, rows), nil
 }
 
 func (e *exactBatches) Input() int {
@@ -114,14 +115,14 @@ func (e *exactBatches) Input() int {
 	return e.input
 }
 
-func (e *exactBatches) releaseCurrent() {
-	if e.current != nil {
-		e.current.Release()
-		e.current = nil
+func (e *exactBatches) releaseRest() {
+	if e.rest != nil {
+		e.rest.Release()
+		e.rest = nil
 	}
 }
 
 func (e *exactBatches) Close() {
-	e.releaseCurrent()
+	e.releaseRest()
 	e.Source.Close()
 }

@@ -8,7 +8,7 @@ import (
 
 // A Source gives a [Reader] its batches.
 type Source interface {
-	// NextBatch returns a batch that is not empty, or nil at the end. It lasts until the next call of NextBatch or Close.
+	// NextBatch returns a batch that is not empty, or nil at the end. The caller must release it.
 	NextBatch() (arrow.RecordBatch, error)
 	// Input returns the input of that batch's first row or, while a bad record is handled, of that record.
 	Input() int
@@ -45,6 +45,7 @@ func (r *Reader) Next() bool {
 	if r.done {
 		return false
 	}
+	r.releaseBatch()
 	r.batch, r.err = r.source.NextBatch()
 	if r.batch == nil {
 		r.finish()
@@ -58,8 +59,15 @@ func (r *Reader) Release() {
 	}
 }
 
+func (r *Reader) releaseBatch() {
+	if r.batch != nil {
+		r.batch.Release()
+		r.batch = nil
+	}
+}
+
 func (r *Reader) finish() {
-	r.batch = nil
+	r.releaseBatch()
 	r.done = true
 	r.source.Close()
 }

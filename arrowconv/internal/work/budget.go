@@ -44,10 +44,15 @@ func (p *Pool) Charge(bytes int64) { p.charged.Add(bytes) }
 func (p *Pool) HasRoom(bytes int64) bool { return p.charged.Load()+bytes <= p.budget }
 
 // MayOverdraw reports whether a producer may pass the budget to feed a consumer
-// that would starve. Only the one of the lowest rank may. So the job always
-// moves on, and it passes the budget by one task, however many shards are open.
+// that would starve. Only one of the lowest rank may, and producers share a rank only if they share
+// their consumer. So the job always moves on, and it passes the budget by one task, however many shards are open.
 func (p *Pool) MayOverdraw(producer Producer) bool {
-	return len(p.producers) > 0 && p.producers[0].producer == producer
+	for _, ranked := range p.producers {
+		if ranked.producer == producer || ranked.rank > p.producers[0].rank {
+			return ranked.rank == p.producers[0].rank
+		}
+	}
+	return false
 }
 
 // Metered returns an allocator whose memory counts against the budget until it is freed. Neither needs the lock.

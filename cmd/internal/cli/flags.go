@@ -26,6 +26,7 @@ type flags struct {
 	job    dataset.Job
 
 	inspect, check, printSpec, printSurvey, printPlan bool
+	printTable, printCounted                          bool
 	head                                              int64
 	step                                              string
 	quiet, version, help                              bool
@@ -35,7 +36,9 @@ type flags struct {
 	deterministic bool
 	buckets       storage.BucketOptions
 	renames       []string
+	epoch         dataset.Epoch
 	task          string
+	tableFile     string
 	planFile      string
 	inputsFile    string
 	hosted        []string
@@ -88,6 +91,9 @@ func parseFlags(tool Tool, args []string) (*flags, error) {
 func (f *flags) completeJob() error {
 	f.job.Inputs = f.set.Args()
 	f.job.Unordered = !f.deterministic
+	if !f.set.Changed("batch-size") {
+		f.job.BatchSize = 0 // an epoch would take the default for an exact size
+	}
 	if f.set.Changed("limit") {
 		f.job.Limit = &f.limit
 	}
@@ -98,17 +104,32 @@ func (f *flags) completeJob() error {
 			return usagef("--task: %v", err)
 		}
 	}
-	if err := cmp.Or(f.parseRenames(), f.readPlan()); err != nil {
-		return err
-	}
-	if f.inputsFile == "" {
+	return cmp.Or(f.completeEpoch(), f.parseRenames(), f.readPlan(), readJSON(f.inputsFile, &f.job.Inputs), readJSON(f.tableFile, &f.job.Table))
+}
+
+// readJSON does nothing without a path.
+func readJSON(path string, value any) error {
+	if path == "" {
 		return nil
 	}
-	text, err := os.ReadFile(f.inputsFile)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(text, &f.job.Inputs)
+	return json.Unmarshal(text, value)
+}
+
+// completeEpoch gives the job an Epoch if any flag for training is set.
+func (f *flags) completeEpoch() error {
+	e := &f.epoch
+	if *e == (dataset.Epoch{}) {
+		return nil
+	}
+	if !e.Shuffle && (e.Seed != 0 || e.Number != 0 || e.ShuffleBuffer != 0) {
+		return usagef("--seed, --epoch and --shuffle-buffer have no effect without --shuffle")
+	}
+	f.job.Epoch = e
+	return nil
 }
 
 func (f *flags) parseRenames() error {
@@ -175,7 +196,7 @@ func (f *flags) checkValues() error {
 		return usagef("--requester-pays needs credentials to bill, so leave out --anonymous")
 	case f.head < 0:
 		return usagef("--head must not be negative")
-	case f.job.BatchSize < 1:
+	case f.set.Changed("batch-size") && f.job.BatchSize < 1:
 		return usagef("--batch-size must be at least 1")
 	case f.set.Changed("infer-records") && f.job.InferRecords < 1:
 		return usagef("--infer-records must be at least 1")
@@ -195,6 +216,7 @@ func (f *flags) actions() (given []string) {
 		{"--print-spec", f.printSpec},
 		{"--print-survey", f.printSurvey},
 		{"--print-plan", f.printPlan},
+		{"--print-table", f.printTable || f.printCounted},
 		{"--step", f.step != ""},
 	} {
 		if action.isSet {
@@ -212,7 +234,7 @@ func (f *flags) checkAction() error {
 		return usagef("%s and %s each print something and stop, so give only one of them", actions[0], actions[1])
 	case len(actions) == 1 && !f.check && (f.job.RejectsFile != "" || f.job.ReportFile != ""):
 		return usagef("%s writes no files; leave out --rejects and --report, or get them from --check or a run with -o", actions[0])
-	case len(actions) == 0 && len(f.job.Inputs) == 0 && f.job.Task == nil:
+	case len(actions) == 0 && len(f.job.Inputs) == 0 && f.job.Task == nil && f.job.Table == nil:
 		return usagef("there is no INPUT; name the files to read, or see --help")
 	}
 	return nil

@@ -28,6 +28,7 @@ func (f *flags) define() {
 	f.defineInput(f.addGroup("Input"))
 	f.defineColumns(f.addGroup("Types and rows"))
 	f.defineOutput(f.addGroup("Output"))
+	f.defineTraining(f.addGroup("Batches for training, in one output"))
 	f.defineBadRecords(f.addGroup("Bad records"))
 	f.defineRunning(f.addGroup("Running"))
 	f.defineScheduling(f.addGroup("For Spark and other schedulers"))
@@ -92,8 +93,20 @@ func (f *flags) defineOutput(s *pflag.FlagSet) {
 	if job.Format == dataset.Parquet {
 		s.Var((*byteSize)(&job.RowGroupSize), "row-group-size", "the size of a row group, in Arrow bytes (default: by what it stores)")
 	}
-	s.IntVar(&job.BatchSize, "batch-size", job.BatchSize, "put at most `N` rows in a batch")
+	s.IntVar(&job.BatchSize, "batch-size", job.BatchSize, "put at most `N` rows in a batch, or exactly so many for training")
 	s.BoolVar(&f.deterministic, "deterministic", true, "keep input order; with --deterministic=false, batches come as they finish")
+}
+
+func (f *flags) defineTraining(s *pflag.FlagSet) {
+	epoch := &f.epoch
+	s.BoolVar(&epoch.Shuffle, "shuffle", false, "give the rows in a random order")
+	s.Uint64Var(&epoch.Seed, "seed", 0, "choose that order by the number `N`")
+	s.Uint64Var(&epoch.Number, "epoch", 0, "and by the number `N` of the epoch")
+	s.Var((*byteSize)(&epoch.ShuffleBuffer), "shuffle-buffer", "the memory to mix rows in, on top of --memory (default: 256MiB)")
+	s.Var((*shard)(epoch), "shard", "give only part I of N equal parts of the rows, counted from 0")
+	s.BoolVar(&epoch.DropLast, "drop-last", false, "leave out the rows that fill no batch of --batch-size")
+	s.Int64Var(&epoch.Start, "start-batch", 0, "leave out the first `N` batches")
+	s.Int64Var(&epoch.Stride, "stride", 0, "of the other batches, give only one in `N`")
 }
 
 func (f *flags) defineBadRecords(s *pflag.FlagSet) {
@@ -124,7 +137,10 @@ func (f *flags) defineScheduling(s *pflag.FlagSet) {
 	s.StringVar(&f.inputsFile, "inputs-json", "", "a file with an array of the inputs")
 	s.StringArrayVar(&f.hosted, "hosted", nil, "a prefix of the addresses that the host opens")
 	s.UintVar(&f.hostFD, "host-fd", 0, "the inherited socket that leads to the host")
-	for _, name := range []string{"inputs-json", "hosted", "host-fd"} {
+	s.BoolVar(&f.printTable, "print-table", false, "print the listed inputs and the settled columns as JSON, and stop")
+	s.BoolVar(&f.printCounted, "print-counted-table", false, "print the same with the rows of each input, and stop")
+	s.StringVar(&f.tableFile, "table", "", "a file with a printed table, which stands for the inputs and the spec")
+	for _, name := range []string{"inputs-json", "hosted", "host-fd", "print-table", "print-counted-table", "table"} {
 		s.Lookup(name).Hidden = true
 	}
 }

@@ -14,13 +14,12 @@ const (
 	finishStep = "finish"
 )
 
-// planJSON returns the text of --print-plan.
-func planJSON(ctx context.Context, job dataset.Job) (string, error) {
-	plan, err := dataset.NewPlan(ctx, job)
+// compactJSON returns the text of a plan or a table.
+func compactJSON(value any, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	compact, err := json.Marshal(plan)
+	compact, err := json.Marshal(value)
 	return console.EscapeJSON(compact) + "\n", err
 }
 

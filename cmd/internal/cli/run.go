@@ -46,7 +46,11 @@ func run(ctx context.Context, tool Tool, buckets Buckets, args []string, message
 	case f.printSpec:
 		text, err = specJSON(dataset.Spec(ctx, job))
 	case f.printPlan:
-		text, err = planJSON(ctx, job)
+		text, err = compactJSON(dataset.NewPlan(ctx, job))
+	case f.printTable:
+		text, err = compactJSON(dataset.NewTable(ctx, job))
+	case f.printCounted:
+		text, err = compactJSON(dataset.Count(ctx, job))
 	case f.step == beginStep:
 		return dataset.Begin(ctx, job)
 	case f.step == finishStep:

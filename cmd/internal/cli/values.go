@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
@@ -48,6 +49,23 @@ func (r *requesterPays) Set(text string) error {
 
 func (r *requesterPays) String() string { return r.BillingProject }
 func (*requesterPays) Type() string     { return "PROJECT" }
+
+// shard is I/N.
+type shard dataset.Epoch
+
+func (s *shard) Set(text string) error {
+	index, count, _ := strings.Cut(text, "/")
+	var indexErr, countErr error
+	s.Shard, indexErr = strconv.Atoi(index)
+	s.Shards, countErr = strconv.Atoi(count)
+	if indexErr != nil || countErr != nil || s.Shards < 1 {
+		return errors.New("want a shard and the number of shards, such as 0/8")
+	}
+	return nil
+}
+
+func (*shard) String() string { return "" }
+func (*shard) Type() string   { return "I/N" }
 
 // byteSize is a number with an optional unit: KB, MB and GB are decimal; K, KiB and so on are binary.
 type byteSize int64

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
@@ -87,11 +88,20 @@ func (l *Ledger) Add(in inputs.Input, step *scan.Step) error {
 	records, _ := step.Records()
 	entry.Records += records
 	entry.Rows += step.Rows()
-	if step.EndsInput {
-		return in.CheckRecords(entry.Records + entry.Skipped)
+	if !step.EndsInput {
+		return nil
+	}
+	if err := in.CheckRecords(entry.Records + entry.Skipped); err != nil {
+		return err
+	}
+	if in.Rows != nil && *in.Rows != entry.Rows {
+		return fmt.Errorf("%s: it has changed since its rows were counted: there were %d, and now there are %d", in.Name, *in.Rows, entry.Rows)
 	}
 	return nil
 }
+
+// SetRowsDelivered corrects the total of a job that has passed on only some of the rows that it read.
+func (l *Ledger) SetRowsDelivered(rows int64) { l.totals.Rows -= l.Totals().Rows - rows }
 
 // Restart forgets a reading that skipped nothing, and whose rows were dropped.
 func (l *Ledger) Restart() {

@@ -41,6 +41,8 @@ type Input struct {
 	OfSplit *SplitShard
 	// PlannedVersion is set for the input of a task. It is what the plan saw, which may be another copy than Info.
 	PlannedVersion string
+	// Rows is how many the input gives, or nil if they were not counted.
+	Rows *int64
 
 	isArgument   bool // the user typed its very name
 	isOfNamedSet bool // the user typed name@N

@@ -25,6 +25,8 @@ func (r *Resolver) loadGiven(ctx context.Context) (*schema.Spec, error) {
 	loader := specfile.Loader{Prepare: r.prepareSpec, CanOmit: r.omitUnreadable, Warn: r.account.Warn}
 	path := r.options.SpecFile
 	switch {
+	case r.options.Settled != nil:
+		return r.options.Settled.Spec, nil
 	case r.options.Spec != nil:
 		spec := cloneSpec(r.options.Spec)
 		return spec, r.Prepare(spec)

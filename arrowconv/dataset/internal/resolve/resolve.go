@@ -30,6 +30,9 @@ type Options struct {
 	// FeaturesFile is the features.json of a TFDS folder. It is the spec unless there is another.
 	FeaturesFile string
 	Format       schema.Format
+	// Settled, unless nil, stands for all the other options but Selection and SkipsBad, which says that the job skips bad records.
+	Settled  *Settled
+	SkipsBad bool
 
 	Selection             choice.Selection
 	UTF8, Bytes           []string
@@ -142,6 +145,9 @@ type Resolved struct {
 
 // Settle is [Resolver.Resolve] after whatever survey the spec needs.
 func (r *Resolver) Settle(ctx context.Context, how Surveying) (_ *Resolved, err error) {
+	if r.options.Settled != nil {
+		return r.pickSettled()
+	}
 	var survey *infer.Survey
 	if scope := r.Scope(); scope != nil {
 		survey, err = r.Survey(ctx, how, *scope)

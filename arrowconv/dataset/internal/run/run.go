@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/epoch"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/sink"
@@ -23,6 +24,8 @@ type Runner struct {
 	// Scan has what all scans of the job share: the pool, the allocator, the batch size, the limit and the order.
 	Scan   scan.Config
 	Memory Memory
+	// Epoch, unless nil, picks and orders the rows. It is only for a single output or a reader.
+	Epoch *epoch.Epoch
 }
 
 // startPass starts the job's pass over some inputs. The caller must end it with endPass.
@@ -76,6 +79,9 @@ func (r *reading) next() (*scan.Step, error) {
 
 // Convert writes all that a plan has to read into a sink, and flushes that. ctx is the one that came with the sink.
 func (r *Runner) Convert(ctx context.Context, p *plan.Plan, out sink.Sink) error {
+	if r.Epoch != nil {
+		return r.convertEpoch(ctx, p, out)
+	}
 	if err := r.enterKept(p); err != nil {
 		return err
 	}
