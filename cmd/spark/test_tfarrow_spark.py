@@ -112,6 +112,17 @@ class DataSource(WithShards):
         self.assertEqual([row.asDict() for row in rows], [{"own": 7, "the_day": 1, "hour": 3}, {"own": 8, "the_day": 2, "hour": None}])
         self.assertEqual(self.load(self.dir / "lake", exclude="the-day", rename="hour=own").columns, ["own", "hour"])
 
+    def test_a_filter_takes_no_rows_from_another_scan(self):
+        for day in 1, 2, 3:
+            self.write(f"lake/day={day}/a", framed([example({"n": ints(day)})]))
+        spark().conf.set("spark.sql.python.filterPushdown.enabled", "true")
+        self.addCleanup(spark().conf.unset, "spark.sql.python.filterPushdown.enabled")
+        frame = self.load(self.dir / "lake")
+        self.assert_rows(frame.where("day = 1").union(frame.where("day = 2")).collect(), [[1, 1], [2, 2]])
+        self.assertEqual(frame.count(), 3)
+        self.write("lake/day=3/a", b"damaged")
+        self.assert_rows(self.load(self.dir / "lake/day=[12]").collect(), [[1, 1], [2, 2]])
+
     def test_options_and_kinds_of_path(self):
         self.write("s-00000-of-00001", framed([example({"n": ints(-1)})]))
         paths = [f"{self.dir}/s@1", f"{self.data}/*.[^x]z", (self.dir / "s-00000-of-00001").as_uri()]

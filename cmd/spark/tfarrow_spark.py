@@ -392,6 +392,12 @@ def _survey_on_driver(command: _Command, tasks: list[str]) -> bytes:
 
 
 class _Reader(DataSourceReader):
+    """It has no pushFilters, on purpose.
+
+    Spark 4.1 keeps the partitions of the latest filtered scan for every scan of that DataFrame, and does not tell the
+    source. If this skipped folders, df.count() would lack their rows after df.where(...).count(), and so would a self-join.
+    """
+
     def __init__(self, command: _Command, tasks: list[str], schema: StructType) -> None:
         self.command = command
         self.tasks = tasks
