@@ -253,7 +253,7 @@ func TestHugeColumnsConvertInBoundedMemory(t *testing.T) {
 		stdout := kit.Must(cmd.StdoutPipe())(t)
 		kit.Check(t, cmd.Start())
 		var sizes []int
-		r := kit.Must(ipc.NewReader(stdout, ipc.WithAllocator(pool.New(1<<30))))(t)
+		r := kit.Must(ipc.NewReader(stdout, ipc.WithAllocator(pool.New(1<<30, 0))))(t)
 		for r.Next() {
 			for i, column := 0, r.RecordBatch().Column(0).(*array.Binary); i < column.Len(); i++ {
 				sizes = append(sizes, column.ValueLen(i))

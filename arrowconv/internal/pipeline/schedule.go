@@ -89,10 +89,11 @@ func (p *Pipeline[R]) reserveFor(s *source[R]) int64 {
 	return p.pool.Budget() / 4
 }
 
-// queueHasRoom keeps the results that wait few, and so in cache. Only inflating gains from running far ahead.
+// queueHasRoom keeps the results that wait few, and so in cache. Pipelines
+// that share their consumer share the room too. Only inflating gains from running far ahead.
 func (p *Pipeline[R]) queueHasRoom() bool {
 	runsFarAhead := p.lastWasCompressed && p.config.Ordered && len(p.sources) > 1
-	return runsFarAhead || p.tasks < 2*p.pool.FairShare()+2
+	return runsFarAhead || p.tasks*p.pool.Peers(p.config.Rank) < 2*p.pool.FairShare()+2
 }
 
 // mayOverdraw reports whether the input that the consumer waits for may pass the budget. So a full budget cannot deadlock.

@@ -114,6 +114,16 @@ func (p *Pool) Remove(producer Producer) {
 // FairShare returns how many of the workers fall to one producer.
 func (p *Pool) FairShare() int { return max(1, p.workers/max(1, len(p.producers))) }
 
+// Peers returns how many producers have that rank.
+func (p *Pool) Peers(rank int) (count int) {
+	for _, ranked := range p.producers {
+		if ranked.rank == rank {
+			count++
+		}
+	}
+	return count
+}
+
 // Wait releases the lock until isOver returns true. That is called with the
 // lock held, from any goroutine. A task must use [Pool.Pause] instead.
 func (p *Pool) Wait(isOver func() bool) {

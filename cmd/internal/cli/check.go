@@ -8,7 +8,6 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 	"github.com/tfarrow/tfarrow/cmd/internal/console"
-	"github.com/tfarrow/tfarrow/cmd/internal/pool"
 )
 
 // check does --check. It prints a line for each bad record and each input, as it comes to them.
@@ -29,7 +28,7 @@ func check(ctx context.Context, job dataset.Job, messages *console.Console, quie
 		}
 	}
 	job.OnSkip = func(bad *arrowconv.RecordError) { printLine(bad.Error()) }
-	job.Allocator = pool.New(job.WithDefaults().Memory)
+	job.Allocator = newAllocator(job.WithDefaults())
 	_, err := dataset.Check(ctx, job, func(in dataset.InputReport) { printLine(in.String()) })
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

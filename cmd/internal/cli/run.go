@@ -108,13 +108,20 @@ func convert(ctx context.Context, job dataset.Job, messages *console.Console, sk
 	if err := checkNoTerminal(job.Output); err != nil {
 		return err
 	}
-	job.Allocator = pool.New(job.WithDefaults().Memory)
+	job.Allocator = newAllocator(job.WithDefaults())
 	report, err := dataset.Convert(ctx, job)
 	skips.printRest()
 	if err == nil && !quiet {
 		messages.Printf("%s", report)
 	}
 	return err
+}
+
+func newAllocator(job dataset.Job) *pool.Allocator {
+	if job.Epoch != nil {
+		return pool.New(job.Memory, job.Epoch.ShuffleBuffer)
+	}
+	return pool.New(job.Memory, 0)
 }
 
 func printText(ctx context.Context, text string) error {

@@ -40,10 +40,11 @@ type Allocator struct {
 	idle, maxIdle             int64
 }
 
-// New returns an Allocator whose unused memory stays well within budget.
-func New(budget int64) *Allocator {
+// New returns an Allocator whose unused memory stays well within budget. held is what the job
+// keeps on top of that, in bytes. It gets room in the region, since the collector lets the heap grow by half.
+func New(budget, held int64) *Allocator {
 	return &Allocator{
-		region:       mapMemory(int(min(budget/2, maxRegion))),
+		region:       mapMemory(int(min(budget/2, maxRegion) + held)),
 		origins:      make(map[*byte]origin),
 		freeInRegion: make(map[int][][]byte),
 		freeOutside:  make(map[int][][]byte),

@@ -8,7 +8,7 @@ import (
 )
 
 func TestBuffersInUseNeverOverlap(t *testing.T) {
-	a, rng := New(1<<20), rand.New(rand.NewPCG(1, 1))
+	a, rng := New(1<<20, 0), rand.New(rand.NewPCG(1, 1))
 	held := make([][]byte, 50)
 	for range 20_000 {
 		i, size := rng.IntN(len(held)), rng.IntN(1<<rng.IntN(18))

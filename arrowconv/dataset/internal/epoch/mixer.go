@@ -2,7 +2,6 @@ package epoch
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,32 +10,28 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/internal/gather"
 )
 
-// bufferSlots is the number of steps in which the buffer's window slides.
-const bufferSlots = 64
+// A piece is regrouped if each slot gets a few of its rows, and several values fit into a line of the cache.
+const (
+	minRegrouped = 4 * windowSlots
+	cacheLine    = 64
+)
 
-// A mixer shuffles the rows of one group after another, in a window that slides over them.
-//
-// Its clock is the bytes that have come in, counted in slots of a 64th of the buffer. A row that
-// comes in is put into one of the next 64 slots at random, and goes out once the clock has passed
-// that slot. So a decoded batch is used up, and freed, one buffer's worth of bytes after it came, and its
-// rows are copied only once. Nothing goes out before the buffer is full, and whatever goes out together
-// is shuffled. A group that fits into the buffer therefore comes in a uniformly random order.
+// A mixer shuffles the rows of one group after another. It takes pieces from the group's lanes in turn,
+// puts their rows into a [window], and gathers those that come out of it into batches.
 type mixer struct {
-	epoch *Epoch
-	open  Opener
-	store *gather.Store
+	epoch   *Epoch
+	open    Opener
+	store   *gather.Store
+	columns int64
 	// inputOf goes by the numbers of the store's batches. input is that of the row that went out first in the latest batch.
 	inputOf map[int32]int
 	input   int
 
 	nextGroup int
-	lanes     []*lane // of the current group, until each has ended
-	random    *rand.Rand
+	// These are of the current group. A lane is dropped once it has ended.
+	lanes  []*lane
+	window *window
 
-	slotBytes, clock int64
-	// slots[0] is the slot with the number firstSlot.
-	slots     [][]gather.Row
-	firstSlot int64
 	// due are the rows that go out next, in order.
 	due []gather.Row
 	// rowsIn and bytesIn give the usual size of a row. rowsOut counts from the start of the epoch.
@@ -45,8 +40,8 @@ type mixer struct {
 
 func newMixer(e *Epoch, open Opener, schema *arrow.Schema, allocator memory.Allocator) *mixer {
 	return &mixer{
-		epoch: e, open: open, store: gather.NewStore(schema, allocator), inputOf: make(map[int32]int),
-		slotBytes: max(1, e.options.ShuffleBuffer/bufferSlots), rowsOut: e.passedRows,
+		epoch: e, open: open, store: gather.NewStore(schema, allocator), columns: int64(schema.NumFields()),
+		inputOf: make(map[int32]int), rowsOut: e.passedRows,
 	}
 }
 
@@ -82,18 +77,17 @@ func (m *mixer) startGroup() bool {
 	for _, p := range m.epoch.groups[m.nextGroup] {
 		m.lanes = append(m.lanes, newLane(p, m.open))
 	}
-	m.random = m.epoch.options.random(m.epoch.options.Shard, m.epoch.passedGroups+m.nextGroup)
+	options := m.epoch.options
+	m.window = newWindow(options.ShuffleBuffer, options.random(options.Shard, m.epoch.passedGroups+m.nextGroup))
 	m.nextGroup++
-	m.clock = 0
-	m.firstSlot = 0
 	return true
 }
 
-// takeIn puts the next rows of the lane that is furthest behind into their slots.
+// takeIn puts the next rows of the lane that is furthest behind into the window.
 func (m *mixer) takeIn() error {
 	l := slices.MinFunc(m.lanes, func(a, b *lane) int { return cmp.Compare(a.progress(), b.progress()) })
 	m.input = l.part.input.Number // for the handler of a bad record
-	next, err := l.next(m.store, m.slotBytes)
+	next, err := l.next(m.store, m.window.slotBytes)
 	if err != nil {
 		return err
 	}
@@ -101,23 +95,33 @@ func (m *mixer) takeIn() error {
 		m.endLane(l)
 		return nil
 	}
-	m.inputOf[next.batch] = l.part.input.Number
-	now := int(m.clock/m.slotBytes - m.firstSlot)
-	for len(m.slots) < now+bufferSlots {
-		m.slots = append(m.slots, nil)
-	}
-	for row := next.from; row < next.to; row++ {
-		slot := &m.slots[now+m.random.IntN(bufferSlots)]
-		*slot = append(*slot, gather.Row{Batch: next.batch, Index: int32(row)})
-	}
-	m.rowsIn += int64(next.to - next.from)
+	rows := int64(next.to - next.from)
+	m.rowsIn += rows
 	m.bytesIn += next.bytes
+	added := m.window.add(next)
+	m.inputOf[next.batch] = m.input
+	if rows >= minRegrouped && next.bytes < rows*m.columns*cacheLine {
+		err = m.regroup(added)
+	}
+	m.due = m.window.advance(m.due, next.bytes)
+	return err
+}
 
-	// Rows that are larger than the whole buffer pass all its slots, and no more.
-	window := bufferSlots * m.slotBytes
-	m.clock += min(next.bytes, window)
-	if m.clock >= window {
-		m.releaseSlots(int(m.clock/m.slotBytes - m.firstSlot))
+// regroup copies the rows of a piece into a batch in which those of one slot lie together, and points the slots at that.
+//
+// The piece is still in the cache, so this costs little. Without it, each small value would miss the cache when it goes out.
+func (m *mixer) regroup(bySlot [][]gather.Row) error {
+	batch, err := m.store.Take(slices.Concat(bySlot...))
+	if err != nil {
+		return err
+	}
+	next := gather.Row{Batch: m.store.Add(batch)}
+	m.inputOf[next.Batch] = m.input
+	for _, rows := range bySlot {
+		for i := range rows {
+			rows[i] = next
+			next.Index++
+		}
 	}
 	return nil
 }
@@ -126,20 +130,8 @@ func (m *mixer) endLane(l *lane) {
 	l.source.Close()
 	m.lanes = slices.DeleteFunc(m.lanes, func(other *lane) bool { return other == l })
 	if len(m.lanes) == 0 {
-		m.releaseSlots(len(m.slots))
+		m.due = m.window.drain(m.due)
 	}
-}
-
-// releaseSlots makes the rows of the first slots due, in random order.
-func (m *mixer) releaseSlots(count int) {
-	earlier := len(m.due)
-	for _, slot := range m.slots[:count] {
-		m.due = append(m.due, slot...)
-	}
-	m.slots = slices.Delete(m.slots, 0, count)
-	m.firstSlot += int64(count)
-	rows := m.due[earlier:]
-	m.random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 }
 
 func (m *mixer) Input() int { return m.input }

@@ -120,14 +120,19 @@ func (r *Resolved) Constants(in inputs.Input) map[string]any {
 	for _, column := range additions.Folders {
 		constants[column.Name] = typedValue(folders[column.Key], column.DType)
 	}
-	// A column of the spec counts only if it is a plain scalar. Without such a folder, its records may hold anything.
 	for _, c := range r.Decoding.Expected.Columns {
+		// Without its folder, the records of an input may hold anything.
 		key, isFilled := additions.Filled[c.Field.Name]
-		if isFilled && folders[key] != nil && c.Feature.DType != schema.Float32 && arrow.TypeEqual(c.Field.Type, c.Feature.DType.ArrowType()) && c.Feature.As == nil {
-			constants[c.Field.Name] = typedValue(folders[key], c.Feature.DType)
+		if value := folders[key]; isFilled && value != nil && isPlainScalar(c) {
+			constants[c.Field.Name] = typedValue(value, c.Feature.DType)
 		}
 	}
 	return constants
+}
+
+// isPlainScalar reports whether a column holds one integer or string, as it was stored.
+func isPlainScalar(c schema.Column) bool {
+	return c.Feature.DType != schema.Float32 && c.Feature.As == nil && arrow.TypeEqual(c.Field.Type, c.Feature.DType.ArrowType())
 }
 
 func typedValue(text *string, dtype schema.DType) any {
