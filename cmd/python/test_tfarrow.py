@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import gc
+import itertools
 import json
 import os
 import pathlib
@@ -18,6 +19,7 @@ from unittest import mock
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.dataset
 import pyarrow.parquet as pq
 from support import BIN, ROOT, Case, duck
 
@@ -159,6 +161,16 @@ class Reading(ModuleCase):
                 self.assertEqual(duckdb.sql(query, connection=duck()).fetchall(), [(10 * COPIES, 45 * COPIES)])
                 with self.assertRaisesRegex(duckdb.Error, "only once|already released"):
                     duckdb.sql(query, connection=duck()).fetchall()
+
+    def test_a_second_pass_raises(self):
+        def by_scanner(reader):
+            return pyarrow.dataset.Scanner.from_batches(reader).count_rows()
+
+        ways = by_scanner, lambda reader: sum(map(len, reader)), lambda reader: len(reader.read_all())
+        for first, second in itertools.product(ways, ways):
+            reader = tfarrow.read(SAMPLE)
+            self.assertEqual(first(reader), SAMPLE_ROWS)
+            self.assertRaisesRegex(tfarrow.Error, "only once", second, reader)
 
     def test_two_libraries_never_share_the_rows(self):
         reader = tfarrow.read(SAMPLE, batch_size=10)

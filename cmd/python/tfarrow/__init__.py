@@ -1,11 +1,13 @@
-"""TFRecord data as Arrow batches or Parquet files, without TensorFlow.
+"""TFRecord data as a table, as batches for training, or as Parquet files, without TensorFlow.
 
-    for batch in tfarrow.read("data/train*", columns=["id", "embedding"], batch_size=256):
+    data = tfarrow.dataset("data/")
+    duckdb.sql("SELECT label, count(*) FROM data GROUP BY label")
+    for batch in data.loader(256, columns=["embedding", "label"]):
         ...
 
     tfarrow.convert("data/", "out/", resume=True)
 
-Both functions run a command, tf2arrow or tf2parquet, and its rules hold.
+Each function runs a command, tf2arrow or tf2parquet, and its rules hold.
 A keyword is one of its flags: max_bad_records=10 is --max-bad-records 10.
 """
 
@@ -19,28 +21,45 @@ from typing import Any
 
 import pyarrow as pa
 
-from . import _arguments, _command, _reader
+from . import _arguments, _command, _dataset, _reader
 from ._arguments import Inputs, Path
+from ._dataset import Dataset
 from ._error import Error
 
-__all__ = ["Error", "convert", "read"]
+__all__ = ["Dataset", "Error", "convert", "dataset", "read"]
+
+_Spec = Path | Mapping[str, Any] | tuple[Mapping[str, Any] | None, Mapping[str, Any] | None] | None
 
 # The extensions that dataset.Convert takes for Arrow IPC.
 _IPC_EXTENSIONS = (".arrow", ".feather", ".ipc")
 
 
+def dataset(inputs: Inputs, spec: _Spec = None, **flags: object) -> Dataset:
+    """Lists the inputs and settles the spec, once, for any number of queries and epochs.
+
+    Args:
+        inputs: a file, a directory, a glob or name@N, or a list of them.
+        spec: the path of a spec, a dict in its JSON form, a dict of tf.io features, or a pair of
+            such dicts for the context and the feature lists. By default it is inferred from every record.
+        flags: other flags of tf2arrow.
+
+    Raises:
+        Error: the command failed. Each scan raises it too, and never ends short.
+    """
+    return _dataset.open_dataset(inputs, flags | {"spec": spec})
+
+
 def read(
     inputs: Inputs,
-    spec: Path | Mapping[str, Any] | None = None,
+    spec: _Spec = None,
     columns: str | Iterable[str] | None = None,
     batch_size: int | None = None,
     **flags: object,
 ) -> pa.RecordBatchReader:
-    """Streams the records of the inputs as Arrow batches, in bounded memory.
+    """Streams the records of the inputs once, as Arrow batches, in bounded memory.
 
     Args:
-        inputs: a file, a directory, a glob or name@N, or a list of them.
-        spec: the path of a spec, or a dict in its JSON form. By default it is inferred from every record.
+        inputs, spec: as for dataset. An input may also be a pipe.
         columns: the columns to read, in this order. By default all are read.
         batch_size: the rows in every batch but the last. By default it varies.
         flags: other flags of tf2arrow.
@@ -56,16 +75,9 @@ def read(
     if "output" in flags:
         raise Error("read takes no output; use tfarrow.convert to write files")
 
-    with contextlib.ExitStack() as on_failure:
-        command = _command.Command("tf2arrow")
-        on_failure.callback(command.close)
-        arguments = _arguments.build(inputs, flags | {"spec": spec, "columns": columns, "output": "-"}, command.scratch)
-        command.start(arguments, pipe_output=True)
-        reader = _reader.Reader(command, batch_size)
-        on_failure.pop_all()
-    # The schema has come, so the command has read its arguments. Now a killed process leaves no file behind.
-    command.remove_scratch()
-    return reader
+    if batch_size is not None:
+        flags = {"shard": "0/1"} | flags  # only in an epoch is the size exact
+    return _reader.start(inputs, flags | {"spec": spec, "columns": columns, "batch_size": batch_size})
 
 
 def convert(inputs: Inputs, output: Path, **flags: object) -> dict[str, Any]:

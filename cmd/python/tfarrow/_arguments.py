@@ -1,18 +1,19 @@
 """Turns Python values into a command's arguments. It is the command that checks them."""
 
-import base64
 import json
 import os
 import pathlib
 from collections.abc import Iterable, Mapping
 
+from . import _spec
 from ._error import Error
 
 Path = str | os.PathLike[str]
 Inputs = Path | Iterable[Path]
 
 # With one of these a command converts nothing, so there would be no rows and no report.
-_PRINTING_FLAGS = ("inspect", "head", "check", "print-spec", "print-survey", "print-plan", "step", "version", "help")
+_PRINTING_FLAGS = ("inspect", "head", "check", "print-spec", "print-survey", "print-plan", "print-table", "print-counted-table",
+                   "step", "version", "help")
 # Only a path will do for these. Otherwise rejects=False would write a file named False.
 _PATH_FLAGS = ("output", "spec", "report", "rejects", "from-surveys")
 # Without one of these a command takes everything, so an empty list cannot just be left out.
@@ -34,8 +35,10 @@ def build(inputs: Inputs, flags: Mapping[str, object], scratch: pathlib.Path) ->
             if value is False:
                 continue
             raise Error(f"--{flag} does not convert, so it is not for this function; run tf2parquet --{flag} instead")
-        if flag == "spec" and isinstance(value, Mapping):
-            value = _save_json(scratch / "spec-from-dict.json", _spec_as_json(value))
+        if flag == "spec" and isinstance(value, Mapping | tuple | list):
+            value = _save_json(scratch / "spec-from-dict.json", _spec.as_json(value, flags.get("format")))
+        elif flag == "table":
+            value = _save_json(scratch / "table.json", value)
         arguments += [f"--{flag}={text}" for text in _flag_values(flag, value)]
     return arguments + _input_arguments(inputs, scratch)
 
@@ -48,19 +51,6 @@ def path_text(what: str, value: object) -> str:
     if text == "-" and isinstance(value, os.PathLike):
         return "./-"  # pathlib drops the ./ that tells this file from standard input or output
     return text
-
-
-def _spec_as_json(spec: Mapping[str, object]) -> object:
-    """Returns a spec with its defaults in our JSON form, in which NaN and the infinities are strings."""
-    return json.loads(json.dumps(dict(spec), default=_plain_value), parse_constant=str)
-
-
-def _plain_value(value: object) -> object:
-    if isinstance(value, bytes):
-        return {"base64": base64.b64encode(value).decode()}
-    if hasattr(value, "tolist"):  # numpy's arrays and numbers
-        return value.tolist()
-    raise TypeError(f"the JSON form of a spec has no {type(value).__name__}; for tf.io features, give the path of their .py file")
 
 
 def _flag_values(flag: str, value: object) -> list[str]:

@@ -7,6 +7,7 @@ import os
 import pathlib
 import shutil
 import subprocess
+import sys
 import tempfile
 import warnings
 import weakref
@@ -49,6 +50,8 @@ class Command:
             except OSError as error:
                 raise Error(f"{self._name} could not be started: {error}") from error
         self._resources.callback(_end, self._process)
+        if self._process.stdout is not None:
+            _widen(self._process.stdout)
 
     def read(self, size: int) -> bytes:
         """Returns exactly size bytes of the output. An Arrow stream marks its own end, so fewer are a failure."""
@@ -57,6 +60,13 @@ class Command:
         if len(data) < size:
             self.finish()
             raise Error(f"the output of {self._name} ends too early")
+        return data
+
+    def read_all(self) -> bytes:
+        """Returns the whole output of a command that succeeds."""
+        assert self._process.stdout is not None
+        data = self._process.stdout.read()
+        self.finish()
         return data
 
     def pass_on_warnings(self) -> None:
@@ -93,6 +103,15 @@ def _release(resources: contextlib.ExitStack, owner_pid: int) -> None:
     # A forked child has a copy of the Command, but the process and the folder are its parent's.
     if os.getpid() == owner_pid:
         resources.close()
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    """Lets the command write further ahead, so that the two processes seldom wait for each other."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):  # the system limits the memory of a user's pipes
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

@@ -2,23 +2,20 @@
 
 RecordBatchReader.from_batches would be simpler, but closing its reader does not
 reach the source, so the command would go on. pyarrow's stream reader can be
-subclassed instead. It reads a file, so the batches take this way:
-
-    Command -> _read_batches -> _rebatch -> _serialize -> _Stream -> Reader
-
-Serializing also gives each batch buffers of its own. So a batch that is kept
-holds no other rows in memory, and a list column's .values has no other rows' values.
+subclassed instead. It reads a file, which _Stream makes of the command's output.
 """
 
 import atexit
-import operator
+import contextlib
+import io
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import pyarrow as pa
 
+from . import _arguments
 from ._command import Command
 from ._error import Error
 
@@ -28,32 +25,60 @@ _read_in_background: "weakref.WeakSet[_Stream]" = weakref.WeakSet()
 _EXIT_PAUSE_SECONDS = 0.25
 # Stands for the code that calls a Reader's own methods.
 _CALLER = object()
+_ONLY_ONCE = "a reader can be read only once; use tfarrow.dataset, which can be scanned any number of times"
+# Each message of an Arrow stream starts with a mark and its length, and a length of 0 ends the stream.
+# pyarrow reads each of the two by itself. All that it reads otherwise is padded to a multiple of 8 bytes.
+_MESSAGE_MARK = b"\xff" * 4
+_END_OF_STREAM = bytes(4)
+
+
+def start(inputs: _arguments.Inputs, flags: Mapping[str, object]) -> "Reader":
+    """Runs tf2arrow, and returns its output once the schema has come."""
+    with contextlib.ExitStack() as on_failure:
+        command = Command("tf2arrow")
+        on_failure.callback(command.close)
+        command.start(_arguments.build(inputs, {**flags, "output": "-"}, command.scratch), pipe_output=True)
+        reader = Reader(command)
+        on_failure.pop_all()
+    # The command has read its arguments by now. So a killed process leaves no file behind.
+    command.remove_scratch()
+    return reader
 
 
 class Reader(pa.ipc.RecordBatchStreamReader):  # type: ignore[misc]  # pyarrow has no type hints
     """A reader that ends its command when it is closed."""
 
-    def __init__(self, command: Command, batch_size: int | None) -> None:
+    def __init__(self, command: Command) -> None:
         self._command = command
         self._claim = _Claim()
-        stream = pa.PythonFile(_Stream(command, _serialize(command, batch_size)), mode="r")
+        self._is_exhausted = False
+        stream = pa.PythonFile(_Stream(command, on_end=weakref.WeakMethod(self._exhaust)), mode="r")
         # A buffer of one byte reads nothing ahead. It makes pyarrow copy each batch into memory
         # of its own, which any thread can free without Python, even while the interpreter exits.
         super().__init__(pa.BufferedInputStream(stream, buffer_size=1))
+
+    def _exhaust(self) -> None:
+        """Puts a C++ reader that fails in place of the one that has ended, since pyarrow's Scanner uses that without asking Python."""
+        self._is_exhausted = True
+        self._ended = super().__arrow_c_stream__()  # keeps the old one alive, for it is in the middle of its last read
+        super().__init__(pa.PythonFile(_SchemaOnly(self.schema.serialize()), mode="r"))
 
     def close(self) -> None:
         """Ends the command. Reading on raises tfarrow.Error."""
         self._command.close()
         super().close()
 
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        if self._is_exhausted:
+            raise Error(_ONLY_ONCE)
+        return iter(self.read_next_batch, None)
+
     def read_next_batch(self) -> pa.RecordBatch:
-        """Returns the next batch. Iteration comes here too."""
+        """Returns the next batch."""
         self._claim.check(_CALLER)  # after a first look, a library may still have the rest
-        try:
-            return super().read_next_batch()
-        except StopIteration:
-            self._claim.take(_CALLER)
-            raise
+        if self._is_exhausted:
+            raise StopIteration
+        return super().read_next_batch()
 
     def read_all(self) -> pa.Table:
         """Returns the remaining batches as a table. read_pandas comes here too."""
@@ -83,7 +108,7 @@ class _Claim:
     def check(self, taker: object) -> None:
         """Raises if the claim is someone else's."""
         if self._holder is not None and self._holder is not taker:
-            raise Error("a reader can be read only once; call tfarrow.read again, or keep the table that read_all() returns")
+            raise Error(_ONLY_ONCE)
 
 
 class _Export:
@@ -102,50 +127,61 @@ class _Export:
         return self._read_next_batch()
 
 
+class _SchemaOnly(io.BytesIO):
+    """The start of an Arrow stream, which refuses to give more."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        if size and not data:
+            raise Error(_ONLY_ONCE)
+        return data
+
+
 class _Stream:
-    """A file whose content is the given messages.
+    """A command's output as a file, which ends only if the command has succeeded.
 
     pyarrow's C++ reader holds on to it, so the command lives on if only a cast of the Reader is kept.
     """
 
     closed = False  # pyarrow wants this attribute of a file
 
-    def __init__(self, command: Command, messages: Iterator[pa.Buffer]) -> None:
+    def __init__(self, command: Command, on_end: "weakref.WeakMethod[Callable[[], None]]") -> None:
         self._command = command
-        self._messages = messages
-        self._unread = pa.py_buffer(b"")
-        self._has_ended = False
+        self._on_end = on_end  # a cycle would keep a dropped reader's command running
         self._failure: str | None = None
 
-    def read(self, size: int) -> pa.Buffer:
-        """Returns the next bytes of one message, or none at the end. pyarrow never asks for parts of two."""
-        # A generator that has raised looks as if it had ended, so a failure has to be remembered.
+    def read(self, size: int) -> bytes:
+        """Returns exactly size bytes."""
         if self._failure is not None:
             raise Error(self._failure)
         try:
-            if size > 0 and self._unread.size == 0 and not self._has_ended:
-                self._take_message()
-            data = self._unread.slice(0, min(size, self._unread.size))
-            self._unread = self._unread.slice(data.size)
-            return data
+            return self._read(size)
         except BaseException as error:
             self._failure = str(error) if isinstance(error, Error) else f"the reader was stopped by {error!r}"
             self._command.close()
             raise
 
-    def _take_message(self) -> None:
+    def _read(self, size: int) -> bytes:
         if threading.get_ident() != threading.main_thread().ident:
             _read_in_background.add(self)
         self._command.check_open()
         try:
-            self._unread = next(self._messages)
-        except StopIteration:
-            self._has_ended = True
-            _read_in_background.discard(self)
-            self._command.close()
+            data = self._command.read(size)
+            if data == _MESSAGE_MARK:
+                self._command.pass_on_warnings()
+            elif data == _END_OF_STREAM:
+                self._finish()
+            return data
         except ValueError:
             self._command.check_open()  # another thread may have closed the files meanwhile
             raise
+
+    def _finish(self) -> None:
+        self._command.finish()
+        self._command.close()
+        _read_in_background.discard(self)
+        if on_end := self._on_end():
+            on_end()
 
     def close(self) -> None:
         """Ends the command. pyarrow calls this when the last user of its reader has let go."""
@@ -163,60 +199,3 @@ def _stop_background_reads() -> None:
         stream.close()
     if streams:
         time.sleep(_EXIT_PAUSE_SECONDS)
-
-
-class _Output:
-    """A command's output, as the file that pyarrow wants."""
-
-    closed = False
-
-    def __init__(self, command: Command) -> None:
-        self.read = command.read
-
-
-def _serialize(command: Command, batch_size: int | None) -> Iterator[pa.Buffer]:
-    """Yields the messages of an IPC stream: the schema, and then the batches."""
-    source = pa.ipc.open_stream(_Output(command))
-    command.pass_on_warnings()
-    yield source.schema.serialize()
-
-    batches = _read_batches(command, source)
-    if batch_size is not None:
-        batches = _rebatch(batches, operator.index(batch_size))
-    for batch in batches:
-        yield batch.serialize()
-
-
-def _read_batches(command: Command, source: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
-    """Yields the command's batches, and ends only if the command has succeeded."""
-    for batch in source:
-        command.pass_on_warnings()
-        yield batch
-    command.finish()
-
-
-def _rebatch(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
-    """Cuts and joins batches into ones of size rows. --batch-size is only an upper limit."""
-    pieces = []
-    missing_rows = size
-    for batch in batches:
-        while batch.num_rows >= missing_rows:
-            pieces.append(batch.slice(0, missing_rows))
-            batch = batch.slice(missing_rows)
-            yield _join(pieces)
-            pieces = []
-            missing_rows = size
-        if batch.num_rows > 0:
-            pieces.append(batch)
-            missing_rows -= batch.num_rows
-    if pieces:
-        yield _join(pieces)
-
-
-def _join(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
-    if len(pieces) == 1:
-        return pieces[0]
-    try:
-        return pa.concat_batches(pieces)
-    except pa.ArrowInvalid as error:  # a column has more than 2 GiB of bytes, or 2^31 values
-        raise Error(f"the rows do not fit into one batch; give a smaller batch_size ({error})") from error
