@@ -3,7 +3,7 @@ package pool
 import "testing"
 
 func TestLargeBuffersGoBackToTheSystem(t *testing.T) {
-	a := New(4 * minMapped, 0) // so one large buffer may stay idle, and the region has room for two
+	a := New(4*minMapped, 0) // so one large buffer may stay idle, and the region has room for two
 	var held [][]byte
 	for _, size := range []int{minMapped, minMapped, minMapped, minMapped, minMapped, maxPooled + 1} {
 		b := a.Allocate(size)
