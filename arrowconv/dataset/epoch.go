@@ -73,7 +73,7 @@ func (c *call) planEpoch(ctx context.Context, resolved *resolve.Resolved) error 
 		}
 	}
 	c.epoch = epoch.New(options, c.exactRows, c.inputs)
-	// A key that one shard lacks may be in another.
-	resolved.Decoding.Expected.MayLackKeys = resolved.Decoding.Expected.MayLackKeys || options.NeedsCounts()
+	// The last few rows of an epoch may well lack a key. For a whole shard, that is worth the warning: the key may be misspelt.
+	resolved.Decoding.Expected.MayLackKeys = resolved.Decoding.Expected.MayLackKeys || options.IsResumed()
 	return nil
 }

@@ -98,6 +98,9 @@ func (c *call) openForTable(ctx context.Context) error {
 	case job.Output != "" || job.Limit != nil || len(job.sideFiles()) > 0:
 		return refusal.Errorf("a table is read many times and writes nothing, so it takes no OUTPUT, --limit, --rejects or --report")
 	}
+	if err := job.validateForReading(); err != nil {
+		return err
+	}
 	if err := c.openTarget(ctx, job.resolveOptions(), ""); err != nil {
 		return err
 	}

@@ -47,6 +47,7 @@ class Scanning(ModuleCase):
             for table in pool.map(lambda name: data.to_table([name]), want.column_names):
                 self.assertEqual(table, want.select(table.column_names))
         self.assertEqual(data.head(3, ["stars", "id"], pc.field("id") > 9), want.select(["stars", "id"])[10:13])
+        self.assertEqual(data.to_table(["stars"], pc.field(want.column_names.index("id")) < 2), want.select(["stars"])[:2])
         self.assertEqual((data.head(0).schema, data.head(1000)), (want.schema, want))
         self.assertEqual((data.count_rows(), data.count_rows(pc.field("id") < 7), data.to_table([]).num_rows), (100, 7, 100))
         self.assertEqual(tfarrow.dataset(SAMPLE, data.spec).to_table(), want)
@@ -105,7 +106,9 @@ class Scanning(ModuleCase):
         data = tfarrow.dataset(self.write("a", numbers(1)))
         for call, word in [
             (lambda: data.to_table(["m"]), "no column 'm'"), (lambda: data.to_table(["n", "n"]), "twice"),
-            (lambda: data.to_table(filter=pc.field(0) > 0), "positions"), (lambda: data.head(-1), "negative"),
+            (lambda: tfarrow.dataset("a", seed=1), "loader"), (lambda: data.head(-1), "negative"),
+            (lambda: tfarrow.dataset("a", file_size="1MB"), "FileSize"), (lambda: data.scanner().to_table(), "to_batches"),
+            (lambda: ds.write_dataset(data, "out", format="ipc"), "to_batches"),
             (lambda: data.filter(pc.field("n") > 0), "to_table"), (lambda: tfarrow.dataset("a", limit=1), "--limit"),
             (lambda: tfarrow.dataset("a", output="out"), "OUTPUT"), (lambda: tfarrow.dataset(os.devnull, N_SPEC), "must be a file"),
         ]:

@@ -60,6 +60,16 @@ class Epochs(WithUnevenFiles):
         next(iter(self.data.loader(10)))
         self.assertEqual([process.args for process in self.processes if "--print-counted-table" in process.args], [])
 
+    def test_the_order_does_not_depend_on_where_the_data_lies(self):
+        os.symlink("d", "x" * 200)
+        here, there = (tfarrow.dataset(folder, source_columns=True).loader(10, shuffle_buffer=4096) for folder in ("d", "x" * 200))
+        self.assertEqual(order(here), order(there))
+
+    def test_a_shard_warns_of_a_misspelt_key(self):
+        spec = {"features": [*N_SPEC["features"], {"name": "lable", "kind": "fixed_len", "dtype": "int64", "default": 0}]}
+        order(tfarrow.dataset("d", spec).loader(10, shard=(0, 2)))
+        self.assertRegex(self.take_warnings()[0], '"lable".*occurs in no record')
+
     def test_bad_records(self):
         self.write("d/2", NOT_N * 30)
         with self.assertRaisesRegex(tfarrow.Error, "d/2: record 0"):
@@ -76,6 +86,8 @@ class Epochs(WithUnevenFiles):
         ]:
             with self.subTest(arguments):
                 self.assertRaisesRegex(tfarrow.Error, word, self.data.loader, **{"batch_size": 1} | arguments)
+        self.assertRaisesRegex(TypeError, "fill must be a dict", self.data.loader, 1, fill=0)
+        self.assertRaisesRegex(TypeError, "shard must be a pair", self.data.loader, 1, shard=3)
 
 
 def leaves(value):
@@ -164,7 +176,7 @@ class Arrays(ModuleCase):
 
 class Torch(WithUnevenFiles):
     def start(self, script, **settings):
-        prelude = "import json, os, tfarrow, torch\nfrom torch.utils.data import DataLoader\n"
+        prelude = "import copy, json, os, tfarrow, torch\nfrom torch.utils.data import DataLoader\n"
         process = subprocess.Popen([sys.executable, "-W", "ignore", "-c", prelude + textwrap.dedent(script)],
                                    stdout=subprocess.PIPE, env=os.environ | settings)
         self.addCleanup(process.kill)
@@ -184,12 +196,15 @@ class Torch(WithUnevenFiles):
             def order(batches):
                 return [batch["n"].tolist() for batch in batches]
 
-            rows = tfarrow.dataset("d").to_torch(10, start=2)
+            rows = copy.deepcopy(tfarrow.dataset("d").to_torch(10, start=2))
             persistent = DataLoader(rows, batch_size=None, num_workers=3, persistent_workers=True)
             got = {{"length": len(persistent), "resumed": order(persistent), "dtype": str(next(iter(rows))["n"].dtype)}}
             rows.set_epoch(1)
             got["next"] = order(persistent)
             got["spawned"] = order(DataLoader(rows, batch_size=None, num_workers=1, multiprocessing_context="spawn"))
+            starting = iter(DataLoader(rows, batch_size=None, num_workers=3))
+            rows.set_epoch(2)
+            got["overtaken"] = order(starting)
             got["few"] = order(DataLoader(tfarrow.dataset("d").to_torch(200), batch_size=None, num_workers=3))
             try:
                 order(DataLoader(tfarrow.dataset("bad", {N_SPEC}).to_torch(1), batch_size=None, num_workers=1))
@@ -198,7 +213,7 @@ class Torch(WithUnevenFiles):
             print(json.dumps(got))"""))
         second = order(self.data.loader(10, epoch=1))
         self.assertEqual(got, {"length": 18, "resumed": order(self.data.loader(10))[2:], "dtype": "torch.int64", "next": second,
-                               "spawned": second, "few": order(self.data.loader(200)), "error": True})
+                               "spawned": second, "overtaken": second, "few": order(self.data.loader(200)), "error": True})
 
     def test_two_ranks_finish_an_epoch_and_resume_inside_one(self):
         script = """

@@ -86,7 +86,7 @@ class Objects(ModuleCase):
         good = tf.io.VarLenFeature(tf.int64)
         with self.assertRaisesRegex(TypeError, "'odd' must be one of tf.io's"):
             tfarrow.read("a", {"n": good, "odd": "int64"})
-        with self.assertRaisesRegex(tfarrow.Error, '"odd".*int32'):
+        with self.assertRaisesRegex(tfarrow.Error, '^tf2arrow: invalid spec: feature "odd".*int32'):
             tfarrow.read("a", {"n": good, "odd": tf.io.VarLenFeature(tf.int32)})
         with self.assertRaisesRegex(TypeError, "a pair"):
             tfarrow.read("a", [good])

@@ -2,6 +2,7 @@ package work
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -47,12 +48,8 @@ func (p *Pool) HasRoom(bytes int64) bool { return p.charged.Load()+bytes <= p.bu
 // that would starve. Only one of the lowest rank may, and producers share a rank only if they share
 // their consumer. So the job always moves on, and it passes the budget by one task, however many shards are open.
 func (p *Pool) MayOverdraw(producer Producer) bool {
-	for _, ranked := range p.producers {
-		if ranked.producer == producer || ranked.rank > p.producers[0].rank {
-			return ranked.rank == p.producers[0].rank
-		}
-	}
-	return false
+	at := slices.IndexFunc(p.producers, func(ranked rankedProducer) bool { return ranked.producer == producer })
+	return at >= 0 && p.producers[at].rank == p.producers[0].rank
 }
 
 // Metered returns an allocator whose memory counts against the budget until it is freed. Neither needs the lock.

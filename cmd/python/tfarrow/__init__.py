@@ -76,7 +76,7 @@ def read(
         raise Error("read takes no output; use tfarrow.convert to write files")
 
     if batch_size is not None:
-        flags = {"shard": "0/1"} | flags  # only in an epoch is the size exact
+        flags = {"shard": (0, 1)} | flags  # --batch-size is only a limit, unless a flag for training is given too
     return _reader.start(inputs, flags | {"spec": spec, "columns": columns, "batch_size": batch_size})
 
 
@@ -94,6 +94,8 @@ def convert(inputs: Inputs, output: Path, **flags: object) -> dict[str, Any]:
     Raises:
         Error: the command failed.
     """
+    if misplaced := flags.keys() & _arguments.EPOCH_KEYWORDS:
+        raise Error(f"convert reports on its inputs in order, so it takes no {min(misplaced)}; use a dataset's loader, or run the command")
     is_ipc = pathlib.PurePath(os.fsdecode(output)).suffix.lower() in _IPC_EXTENSIONS
     with contextlib.closing(_command.Command("tf2arrow" if is_ipc else "tf2parquet")) as command:
         report = _report_file(flags.get("report"), command.scratch)

@@ -1,11 +1,13 @@
 """Turns Python values into a command's arguments. It is the command that checks them."""
 
 import json
+import operator
 import os
 import pathlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from . import _spec
+from ._command import SPEC_FILE
 from ._error import Error
 
 Path = str | os.PathLike[str]
@@ -20,6 +22,8 @@ _PATH_FLAGS = ("output", "spec", "report", "rejects", "from-surveys")
 _SELECTING_FLAGS = ("columns", "split")
 # These are given once for each NAME=VALUE, so they also take a dict.
 _PAIR_FLAGS = ("decode", "rename")
+# These choose and order the rows of one pass.
+EPOCH_KEYWORDS = ("shuffle", "seed", "epoch", "shard", "drop_last", "start_batch", "stride")
 # Longer lists of inputs go into a file. Windows allows a command line 32,767 characters.
 _MAX_INPUT_CHARACTERS = 8000
 
@@ -36,7 +40,7 @@ def build(inputs: Inputs, flags: Mapping[str, object], scratch: pathlib.Path) ->
                 continue
             raise Error(f"--{flag} does not convert, so it is not for this function; run tf2parquet --{flag} instead")
         if flag == "spec" and isinstance(value, Mapping | tuple | list):
-            value = _save_json(scratch / "spec-from-dict.json", _spec.as_json(value, flags.get("format")))
+            value = _save_json(scratch / SPEC_FILE, _spec.as_json(value, flags.get("format")))
         elif flag == "table":
             value = _save_json(scratch / "table.json", value)
         arguments += [f"--{flag}={text}" for text in _flag_values(flag, value)]
@@ -53,10 +57,19 @@ def path_text(what: str, value: object) -> str:
     return text
 
 
+def shard_numbers(shard: object) -> tuple[int, int]:
+    """Returns i and n of a shard (i, n)."""
+    if not isinstance(shard, Sequence) or isinstance(shard, str) or len(shard) != 2:
+        raise TypeError(f"shard must be a pair such as (rank, ranks), not {shard!r}")
+    return operator.index(shard[0]), operator.index(shard[1])
+
+
 def _flag_values(flag: str, value: object) -> list[str]:
     """Returns a text for each time that the flag is to be given."""
     if flag in _PATH_FLAGS:
         return [path_text(flag, value)]
+    if flag == "shard" and not isinstance(value, str):
+        return ["{}/{}".format(*shard_numbers(value))]
     if isinstance(value, str) or not isinstance(value, Iterable):
         return [str(value)]  # a switch takes True and False as Python spells them
     if flag in _PAIR_FLAGS and isinstance(value, Mapping):

@@ -46,6 +46,8 @@ class Converter:
     """Converts the batches of one schema. fill is as for Dataset.loader."""
 
     def __init__(self, schema: pa.Schema, fill: Mapping[str, object]) -> None:
+        if not isinstance(fill, Mapping):
+            raise TypeError(f'fill must be a dict by column, such as {{"price": 0}}, not {fill!r}')
         self._leaves: list[tuple[int, _Leaf, pa.Scalar | None]] = []
         names: list[str] = []
         for column, field in enumerate(schema):

@@ -17,6 +17,8 @@ from ._error import Error
 
 # How long a command that was told to end may take to remove its unfinished files, before it is killed.
 _GRACE_SECONDS = 30
+# The name, in a command's scratch folder, of a spec that was given as a value.
+SPEC_FILE = "spec.json"
 
 
 class Command:
@@ -81,7 +83,9 @@ class Command:
         if status < 0:
             raise Error(f"{self._name} was killed by signal {-status}")
         if status > 0:
-            raise Error("\n".join(self._messages.others) or f"{self._name} ended with status {status}")
+            # The file of a spec that was given as a value would mean nothing to the caller.
+            reason = "\n".join(self._messages.others).replace(f"{self.scratch / SPEC_FILE}: ", "")
+            raise Error(reason or f"{self._name} ended with status {status}")
 
     def check_open(self) -> None:
         """Raises if the command's output is no longer this process's to read."""

@@ -5,8 +5,7 @@ import copy
 import functools
 import json
 import operator
-import types
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import pyarrow as pa
@@ -35,6 +34,8 @@ _UNSUPPORTED = "a tfarrow dataset does not support this; give the result of its 
 def open_dataset(inputs: _arguments.Inputs, flags: Mapping[str, object]) -> "Dataset":
     """Lists the inputs and settles the spec."""
     flags = {keyword.replace("-", "_"): value for keyword, value in flags.items()}
+    if misplaced := flags.keys() & _arguments.EPOCH_KEYWORDS:
+        raise Error(f"{min(misplaced)} is for one epoch, so give it to the dataset's loader or to_torch")
     shuffle_buffer = flags.pop("shuffle_buffer", None)
     table = _print_table("--print-table", inputs, flags)
     running = {keyword: flags[keyword] for keyword in _RUNNING_FLAGS if keyword in flags}
@@ -98,13 +99,15 @@ class Dataset(ds.FileSystemDataset):  # type: ignore[misc]  # pyarrow has no typ
         names = self._schema_of(columns).names
         if filter is None:
             return self._scan(names, self._table["inputs"])
-        decoded = self._scan([*names, *self._columns_of(filter)], self._inputs_for(filter))
+        decoded = self._scan(self._columns_for(names, filter), self._inputs_for(filter))
         return (kept for table in _joined(decoded) for kept in table.filter(filter).select(names).to_batches())
 
-    def scanner(self, columns: Columns = None, filter: ds.Expression | None = None) -> types.SimpleNamespace:
-        """Returns an object with the one method of pyarrow's Scanner that DuckDB calls, to_reader."""
+    def scanner(self, columns: Columns = None, filter: ds.Expression | None = None, **options: object) -> "_Scanner":
+        """Is for DuckDB, which gives no other options."""
+        if options:
+            self._refuse()
         schema = self._schema_of(columns)
-        return types.SimpleNamespace(to_reader=lambda: pa.RecordBatchReader.from_batches(schema, self.to_batches(schema.names, filter)))
+        return _Scanner(lambda: pa.RecordBatchReader.from_batches(schema, self.to_batches(schema.names, filter)))
 
     def to_polars(self) -> "polars.LazyFrame":
         """Returns a LazyFrame, whose queries read only the columns and the folders that they need."""
@@ -131,8 +134,9 @@ class Dataset(ds.FileSystemDataset):  # type: ignore[misc]  # pyarrow has no typ
         """
         from ._loader import Loader
 
-        order = {"shuffle": True, "seed": operator.index(seed) % 2**64, "shuffle_buffer": shuffle_buffer or self._shuffle_buffer}
-        return Loader(self, self._schema_of(columns), batch_size, order if shuffle else {}, epoch, shard, start, drop_last, fill or {})
+        buffer = self._shuffle_buffer if shuffle_buffer is None else shuffle_buffer
+        order = {"shuffle": True, "seed": operator.index(seed) % 2**64, "shuffle_buffer": buffer} if shuffle else {}
+        return Loader(self, self._schema_of(columns), batch_size, order, epoch, shard, start, drop_last, {} if fill is None else fill)
 
     def to_torch(self, batch_size: int, *args: Any, **kwargs: Any) -> "TorchLoader":
         """Returns loader as a PyTorch IterableDataset, with the same arguments. By default the shard is that of torch.distributed."""
@@ -163,13 +167,13 @@ class Dataset(ds.FileSystemDataset):  # type: ignore[misc]  # pyarrow has no typ
             raise Error(f"a column is named twice in {names}")
         return self.schema if names == self.schema.names else pa.schema(map(self.schema.field, names))
 
-    def _columns_of(self, filter: ds.Expression) -> list[str]:
-        """Returns the columns that a filter reads. pyarrow does not tell, so this tries which ones it cannot do without."""
+    def _columns_for(self, names: list[str], filter: ds.Expression) -> list[str]:
+        """Adds the columns that a filter reads. pyarrow does not tell, so this tries which ones it cannot do without."""
         text = str(filter)
-        if "FieldPath" in text:
-            raise Error("a filter must name its columns, and not give their positions")
+        if "FieldPath(" in text:  # it gives a column by its position
+            return list(self.schema.names)
         named = [field for field in self.schema if field.name in text]
-        return [field.name for field in named if not _binds(filter, [other for other in named if other is not field])]
+        return names + [field.name for field in named if not _binds(filter, [other for other in named if other is not field])]
 
     def _inputs_for(self, filter: ds.Expression) -> list[Json]:
         """Returns the inputs whose key=value folders allow a row to pass the filter."""
@@ -189,6 +193,15 @@ class Dataset(ds.FileSystemDataset):  # type: ignore[misc]  # pyarrow has no typ
         return ds.FileSystemDataset.from_paths(list(guarantees), self.schema, ds.IpcFileFormat(), fs.LocalFileSystem(), partitions)
 
     filter = take = sort_by = join = join_asof = replace_schema = get_fragments = _refuse
+
+
+class _Scanner:
+    """Has the one method of pyarrow's Scanner that DuckDB calls."""
+
+    def __init__(self, to_reader: Callable[[], pa.RecordBatchReader]) -> None:
+        self.to_reader = to_reader
+
+    to_table = to_batches = scan_batches = head = take = count_rows = Dataset._refuse
 
 
 def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

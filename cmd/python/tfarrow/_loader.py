@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from . import _arrays
+from . import _arguments, _arrays
 from ._error import Error
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Loader:
         self._converter = _arrays.Converter(schema, fill)
         self._order = order  # the flags for shuffling, but for the epoch
         self._batch_size = _at_least(1, "batch_size", batch_size)
-        self._shard, self._shards = map(operator.index, shard)
+        self._shard, self._shards = _arguments.shard_numbers(shard)
         self._drop_last = bool(drop_last)
         self.epoch = _at_least(0, "epoch", epoch)
         self.start = _at_least(0, "start", start)
@@ -52,7 +52,7 @@ class Loader:
 
     def _share(self, worker: int, workers: int) -> Iterator[_arrays.Batch]:
         """Returns the batches of one of several workers, which take them in turn."""
-        flags = {"batch_size": self._batch_size, "shard": f"{self._shard}/{self._shards}", "drop_last": self._drop_last,
+        flags = {"batch_size": self._batch_size, "shard": (self._shard, self._shards), "drop_last": self._drop_last,
                  "start_batch": self.start + worker, "stride": workers, "deterministic": True}
         if self._order:
             flags |= {**self._order, "epoch": self.epoch}

@@ -31,7 +31,7 @@ def as_json(spec: Any, record_format: object) -> object:
         context, second = spec
         section = "example_features" if str(record_format).startswith("ranking") else "feature_lists"
         spec = {"format": record_format or "sequence_example", "features": _features(context), section: _features(second)}
-    elif any(_class_of(value, _KINDS) for value in spec.values()):
+    elif any(hasattr(value, "dtype") for value in spec.values()):
         spec = {"features": _features(spec)}
     # NaN and the infinities become strings.
     return json.loads(json.dumps(dict(spec), default=_plain_value), parse_constant=str)

@@ -24,17 +24,26 @@ class TorchLoader(IterableDataset[dict[str, Any]]):
         # A persistent worker keeps its copy of this object, so set_epoch reaches it only through shared memory.
         self._position = torch.tensor([loader.epoch, loader.start])
         self._position.share_memory_()  # type: ignore[no-untyped-call]
+        self._has_run_in_worker = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._position.share_memory_()  # type: ignore[no-untyped-call]  # a plain pickle or copy is no longer shared
 
     def __len__(self) -> int:
         return len(self._loader)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        self._loader.epoch, self._loader.start = self._position.tolist()
         worker = get_worker_info()
-        batches = self._loader._share(worker.id, worker.num_workers) if worker else iter(self._loader)
-        return map(default_convert, batches)
+        if worker is None:
+            return map(default_convert, self._loader)
+        # A new worker goes by the loader as it was copied. By the time it has started, the next epoch may have been set.
+        if self._has_run_in_worker:
+            self._loader.epoch, self._loader.start = self._position.tolist()
+        self._has_run_in_worker = True
+        return map(default_convert, self._loader._share(worker.id, worker.num_workers))
 
     def set_epoch(self, epoch: int) -> None:
-        """As for a loader. Call it before each epoch, on every rank."""
+        """As for a loader. Call it on every rank, before the iteration over the DataLoader begins."""
         self._loader.set_epoch(epoch)
         self._position.copy_(torch.tensor([self._loader.epoch, self._loader.start]))

@@ -101,7 +101,11 @@ func (l *Ledger) Add(in inputs.Input, step *scan.Step) error {
 }
 
 // SetRowsDelivered corrects the total of a job that has passed on only some of the rows that it read.
-func (l *Ledger) SetRowsDelivered(rows int64) { l.totals.Rows -= l.Totals().Rows - rows }
+// The entries keep the rows that were read of each input.
+func (l *Ledger) SetRowsDelivered(rows int64) {
+	leftOut := l.Totals().Rows - rows
+	l.totals.Rows -= leftOut
+}
 
 // Restart forgets a reading that skipped nothing, and whose rows were dropped.
 func (l *Ledger) Restart() {

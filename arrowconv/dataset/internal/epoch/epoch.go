@@ -31,8 +31,12 @@ type Options struct {
 	Start, Stride int64
 }
 
-// NeedsCounts reports whether every input must have its Rows. A start within the first stride passes no input worth skipping.
-func (o Options) NeedsCounts() bool { return o.Shards > 1 || o.Start >= o.Stride }
+// IsResumed reports whether batches are left out before the start. With a Stride of 4, the starts
+// 0 to 3 only divide all the batches among four consumers, and none of them could skip an input.
+func (o Options) IsResumed() bool { return o.Start >= o.Stride }
+
+// NeedsCounts reports whether every input must have its Rows.
+func (o Options) NeedsCounts() bool { return o.Shards > 1 || o.IsResumed() }
 
 // IsInOrder reports whether the rows are those of the inputs, from the first on and in their order.
 func (o Options) IsInOrder() bool { return !o.Shuffle && !o.NeedsCounts() && o.Stride == 1 }

@@ -1,6 +1,9 @@
 package epoch
 
 import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/gather"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/pqwrite"
@@ -22,7 +25,7 @@ const (
 type lane struct {
 	part   part
 	source scan.Source
-	// batches is about how many the part will give, and started is how many it has.
+	// batches is an estimate of how many batches the part will give. started counts those that it has given so far.
 	batches float64
 	started int
 
@@ -46,7 +49,21 @@ func newLane(p part, open Opener) *lane {
 	return &lane{part: p, source: keep(open([]inputs.Input{p.input}), p.spans), batches: max(1, size/blockBytes)}
 }
 
-// progress returns about what share of the part is handed out. Lanes that keep level by it end together, whatever their sizes.
+// sizeOf returns about the memory that a batch takes in the buffer. The order of the rows follows from it, so it
+// must depend on the data alone. It goes by the values and not by the capacity of their buffers, which differs from
+// run to run and is about a quarter more. And it leaves out the paths in _file, which differ from machine to machine.
+func sizeOf(batch arrow.RecordBatch) int64 {
+	size := pqwrite.NewRuler(batch).ArrowBits(0, int(batch.NumRows())) / 8
+	for _, i := range batch.Schema().FieldIndices("_file") {
+		if paths, ok := batch.Column(i).(*array.String); ok {
+			size -= int64(len(paths.ValueBytes()))
+		}
+	}
+	return size + size/4 + batch.NumRows()*rowOverhead + batch.NumCols()*work.ArrayOverhead
+}
+
+// progress estimates the share of the part that is handed out. The mixer always takes
+// from the lane with the least, so that all lanes end together whatever their sizes.
 func (l *lane) progress() float64 {
 	return (float64(l.started) - float64(l.rest.to-l.rest.from)/float64(max(l.rows, 1))) / l.batches
 }
@@ -58,11 +75,8 @@ func (l *lane) next(store *gather.Store, bytes int64) (piece, error) {
 		if batch == nil {
 			return piece{}, err
 		}
-		// The order must depend on the data alone, so this goes by the rows and not by the capacity of
-		// their buffers. That differs from run to run, and is about a quarter more.
 		l.rows = int(batch.NumRows())
-		size := pqwrite.NewRuler(batch).ArrowBits(0, l.rows) / 8
-		size += size/4 + int64(l.rows)*rowOverhead + batch.NumCols()*work.ArrayOverhead
+		size := sizeOf(batch)
 		l.rest = piece{batch: store.Add(batch), to: l.rows, bytes: size}
 		l.started++
 	}

@@ -23,9 +23,10 @@ type mixer struct {
 	open    Opener
 	store   *gather.Store
 	columns int64
-	// inputOf goes by the numbers of the store's batches. input is that of the row that went out first in the latest batch.
+	// inputOf has the input that each batch in the store came from.
 	inputOf map[int32]int
-	input   int
+	// input is what Input returns: the input of the first row of the latest batch.
+	input int
 
 	nextGroup int
 	// These are of the current group. A lane is dropped once it has ended.
