@@ -3,6 +3,7 @@ package arrowconv
 import (
 	"context"
 
+	"github.com/tfarrow/tfarrow/arrowconv/internal/cause"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
@@ -49,6 +50,9 @@ func choicesOf(s *settings.Settings) infer.Choices {
 
 // survey counts the features of the files. choices are as in [scan.Surveyor].
 func survey(ctx context.Context, paths []string, s *settings.Settings, choices *infer.Choices) (*infer.Survey, error) {
+	if s.Format.IsMessage() {
+		return nil, cause.Errorf(schema.ErrInvalid, "the format %s cannot be inferred; give a spec that has it", s.Format)
+	}
 	config := scanConfig(paths, s)
 	config.Survey = &infer.Scope{Format: s.Format, Picked: s.Columns}
 	config.MaxBytes = s.SampleBytes

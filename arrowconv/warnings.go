@@ -43,6 +43,8 @@ const (
 	WarnKeyNotFound = WarningKind(diagnose.KeyNotFound)
 	// WarnKeysLeftOut is keys that records have and a job's given spec does not read. The first by name is in Feature.
 	WarnKeysLeftOut = WarningKind(diagnose.KeysLeftOut)
+	// WarnUnknownFields is fields that records have and their protobuf schema lacks. The message of the first is in Feature.
+	WarnUnknownFields = WarningKind(diagnose.UnknownFields)
 	// WarnNoValues is an inferred column, in Feature, that is null in every row.
 	WarnNoValues = WarningKind(diagnose.NoValues)
 	// WarnListsLeftOut is Count records with feature lists that the format does not read.

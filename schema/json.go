@@ -39,7 +39,7 @@ func (s *Spec) UnmarshalJSON(text []byte) error {
 	_, err := decodeObject(text, map[string]any{
 		"format": &s.Format, "features": &s.Features, "feature_lists": &s.FeatureLists,
 		"example_features": &s.ExampleFeatures, "size_feature": &s.SizeFeature, "mask_feature": &s.MaskFeature,
-		"list_size": &s.ListSize, "columns": &s.Columns, "explode": &s.Explode,
+		"messages": &s.Messages, "enums": &s.Enums, "list_size": &s.ListSize, "columns": &s.Columns, "explode": &s.Explode,
 	})
 	if err != nil {
 		return invalid("%w", err)
@@ -229,7 +229,9 @@ func describeTarget(target any) string {
 		return "a list of strings"
 	case strings.HasPrefix(name, "*[]"):
 		return "a list of objects"
-	case name == "*int":
+	case strings.HasPrefix(name, "*map"):
+		return "an object"
+	case name == "*int" || name == "*int32":
 		return "a whole number"
 	case name == "*bool":
 		return "true or false"

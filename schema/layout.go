@@ -17,6 +17,8 @@ const (
 	ExampleFeatures Section = "example_features"
 	SizeFeature     Section = "size_feature"
 	MaskFeature     Section = "mask_feature"
+	// MessageFields is that of the columns of the formats Protobuf and TensorBoard.
+	MessageFields Section = "messages"
 	// ExplodeIndex is that of the column _index, an exploded row's place in its lists.
 	ExplodeIndex Section = "explode"
 )
@@ -25,7 +27,7 @@ const (
 type Column struct {
 	Field   arrow.Field
 	Section Section
-	// Feature points into the spec. It is nil for the size, the mask and _index.
+	// Feature points into the spec. It is nil for the size, the mask, _index and the MessageFields.
 	Feature *Feature
 	// Exploded, unless nil, is the type of a record's list, whose elements are the rows of Field.
 	Exploded arrow.DataType
@@ -43,20 +45,7 @@ func (s *Spec) Layout() ([]Column, error) {
 	if err := s.validateSections(); err != nil {
 		return nil, err
 	}
-	columns, err := s.featureColumns()
-	if err != nil {
-		return nil, err
-	}
-	if s.SizeFeature != "" {
-		field := arrow.Field{Name: s.SizeFeature, Type: arrow.PrimitiveTypes.Int32}
-		columns = append(columns, Column{Field: field, Section: SizeFeature, EmptyBytes: 4})
-	}
-	if s.MaskFeature != "" {
-		field := s.itemList(arrow.Field{Type: arrow.FixedWidthTypes.Boolean})
-		field.Name = s.MaskFeature
-		columns = append(columns, Column{Field: field, Section: MaskFeature, EmptyBytes: 1})
-	}
-	columns, err = s.pick(columns)
+	columns, err := s.pickedColumns()
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +60,44 @@ func (s *Spec) Layout() ([]Column, error) {
 	return columns, nil
 }
 
-// ColumnNames returns the names that Columns may hold, in order. Unlike [Spec.Layout], it does not validate the spec.
+func (s *Spec) pickedColumns() ([]Column, error) {
+	switch s.Format {
+	case Protobuf:
+		return s.messageColumns()
+	case TensorBoard:
+		return s.pick(eventColumns())
+	}
+	columns, err := s.featureColumns()
+	if err != nil {
+		return nil, err
+	}
+	if s.SizeFeature != "" {
+		field := arrow.Field{Name: s.SizeFeature, Type: arrow.PrimitiveTypes.Int32}
+		columns = append(columns, Column{Field: field, Section: SizeFeature, EmptyBytes: 4})
+	}
+	if s.MaskFeature != "" {
+		field := s.itemList(arrow.Field{Type: arrow.FixedWidthTypes.Boolean})
+		field.Name = s.MaskFeature
+		columns = append(columns, Column{Field: field, Section: MaskFeature, EmptyBytes: 1})
+	}
+	return s.pick(columns)
+}
+
+// ColumnNames returns the names of all the columns that could be picked, in order. Unlike [Spec.Layout], it does not validate the spec.
 func (s *Spec) ColumnNames() (names []string) {
+	switch s.Format {
+	case Protobuf:
+		s.WalkFields(func(name string, _ MessageField) bool {
+			names = append(names, name)
+			return false
+		})
+		return names
+	case TensorBoard:
+		for _, column := range eventColumns() {
+			names = append(names, column.Field.Name)
+		}
+		return names
+	}
 	for column := range s.eachFeature {
 		names = append(names, column.Field.Name)
 	}

@@ -2,7 +2,7 @@
 // JSON form, its validation, and its mapping to an Arrow schema.
 //
 // Build a [Spec] in Go or [Load] it from JSON. Package specfile reads Python
-// dicts and TensorFlow Metadata schemas, and package arrowconv infers a spec
+// dicts, TensorFlow Metadata schemas and .proto files, and package arrowconv infers a spec
 // from data.
 package schema
 
@@ -32,6 +32,14 @@ const Raw Format = "raw"
 
 // RawKey is the key of the one feature of the format [Raw].
 const RawKey = "record"
+
+// The formats of records that hold no Examples. They cannot be inferred, or written.
+const (
+	// Protobuf is any message, as the spec's Messages describe it. Each of its fields is a column.
+	Protobuf Format = "protobuf"
+	// TensorBoard is the events of a log. Each value of an event's summary is a row. The spec needs nothing but this format.
+	TensorBoard Format = "tensorboard"
+)
 
 // Kind is how a feature's values are arranged.
 type Kind string
@@ -123,7 +131,13 @@ func (f *Feature) Keys() []string {
 type Spec struct {
 	Format Format `json:"format,omitempty"` // Example if empty
 
-	// Features are those of an Example, or the context in the other formats.
+	// Messages belong to Protobuf. The first is that of the records, and the others are those that it uses.
+	Messages []Message `json:"messages,omitempty"`
+	// Enums has the names of the numbers, for each enum that the Messages use.
+	Enums map[string]map[int32]string `json:"enums,omitempty"`
+
+	// Features are those of an Example, or the context in the formats that are made of Examples.
+	// For Protobuf, each is named by the path of a field, and gives the field's values its DType and As.
 	Features []Feature `json:"features,omitempty"`
 	// FeatureLists belong to SequenceExample.
 	FeatureLists []Feature `json:"feature_lists,omitempty"`
@@ -137,7 +151,8 @@ type Spec struct {
 	// ListSize, if not 0, pads or cuts every ranking list to that many items.
 	ListSize int `json:"list_size,omitempty"`
 
-	// Columns, if not empty, picks and orders the columns by name.
+	// Columns, if not empty, picks and orders the columns by name. For Protobuf, an
+	// entry may be a path such as tracks.states.x, which keeps the lists and structs around it.
 	Columns []string `json:"columns,omitempty"`
 
 	// Explode, if not empty, gives a row for each element of some list columns,

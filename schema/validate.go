@@ -36,12 +36,15 @@ func (f Format) IsRanking() bool {
 	return f == RankingExample || f == RankingELWC || f == RankingEIE || f == RankingSequence
 }
 
+// IsMessage reports whether the format is Protobuf or TensorBoard, whose records have fields and no features.
+func (f Format) IsMessage() bool { return f == Protobuf || f == TensorBoard }
+
 // Validate returns an error unless f is one of the formats, or empty.
 func (f Format) Validate() error {
-	if f == "" || f == Example || f == SequenceExample || f == Raw || f.IsRanking() {
+	if f == "" || f == Example || f == SequenceExample || f == Raw || f.IsRanking() || f.IsMessage() {
 		return nil
 	}
-	return invalid("unknown format %q: want example, sequence_example, ranking_example, ranking_elwc, ranking_eie, ranking_sequence or raw", f)
+	return invalid("unknown format %q: want example, sequence_example, ranking_example, ranking_elwc, ranking_eie, ranking_sequence, protobuf, tensorboard or raw", f)
 }
 
 func (s *Spec) validateSections() error {
@@ -56,6 +59,10 @@ func (s *Spec) validateSections() error {
 		return invalid("%w", spectext.ErrTooManyFeatures)
 	case s.Format == Raw && (len(s.Features) != 1 || !s.Features[0].isWholeRecord()):
 		return invalid("the format raw has just one feature, %q, a fixed_len of one bytes value; --format raw needs no spec", RawKey)
+	case len(s.Messages)+len(s.Enums) > 0 && s.Format != Protobuf:
+		return invalid("messages and enums, as from a .proto file, need the format protobuf")
+	case s.Format == TensorBoard && len(s.Features)+len(s.Explode) > 0:
+		return invalid("the format tensorboard has its own columns and rows, so it takes no features and no explode")
 	case len(s.FeatureLists) > 0 && s.Format != SequenceExample:
 		return invalid("feature_lists need the format sequence_example")
 	case (len(s.ExampleFeatures) > 0 || s.SizeFeature != "" || s.MaskFeature != "") && !s.Format.IsRanking():

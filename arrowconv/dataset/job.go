@@ -60,7 +60,9 @@ type Job struct {
 	// form that package specfile reads, or an earlier output. The job does not change Spec.
 	Spec     *schema.Spec
 	SpecFile string
-	// RecordFormat (--format) replaces the spec's format, or the inferred one. [schema.Raw] needs no spec.
+	// ProtoPaths (--proto-path) are searched first for the imports of a SpecFile that is a .proto file.
+	ProtoPaths []string
+	// RecordFormat (--format) replaces the spec's format, or the inferred one. [schema.Raw] and [schema.TensorBoard] need no spec.
 	RecordFormat schema.Format
 	// Columns (--columns) picks and orders the columns, and Exclude (--exclude) leaves some out.
 	// In both, * stands for any run of characters, unless a column has that very name.

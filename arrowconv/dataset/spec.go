@@ -63,6 +63,9 @@ func Survey(ctx context.Context, job Job) (*arrowconv.Survey, error) {
 	})
 }
 
+// ErrNoSurvey is the error of [Survey] and [Inspect] for the formats Protobuf and TensorBoard. Their spec says what there is, and [Read] shows it.
+var ErrNoSurvey = resolve.ErrNoSurvey
+
 // Inspect counts the features of a job's inputs (--inspect). It writes nothing.
 // Of a given spec it takes only the format, and without one it heeds Columns and Exclude.
 func Inspect(ctx context.Context, job Job) (*arrowconv.Survey, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/internal/diagnose"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
+	"github.com/tfarrow/tfarrow/schema"
 	"github.com/tfarrow/tfarrow/schema/specfile"
 )
 
@@ -26,7 +27,7 @@ var errNoOutput = refusal.Errorf("there is no OUTPUT; give it with -o, or look a
 func (j *Job) resolveOptions() resolve.Options {
 	decodings, _ := resolve.ParseDecodings(j.Decode) // validation has parsed them once
 	return resolve.Options{
-		Spec: j.Spec, SpecFile: j.SpecFile, Format: j.RecordFormat,
+		Spec: j.Spec, SpecFile: j.SpecFile, ProtoPaths: j.ProtoPaths, Format: j.RecordFormat,
 		Selection: choice.Selection{Columns: j.Columns, Exclude: j.Exclude},
 		UTF8:      j.UTF8, Bytes: j.Bytes, Decodings: decodings, FindText: j.FindText, FindTensors: j.FindTensors,
 		Explode: j.Explode, Rename: j.Rename, PlainNames: j.PlainNames, SourceColumns: j.SourceColumns,
@@ -56,7 +57,7 @@ func (c *call) open(ctx context.Context, options resolve.Options) (err error) {
 	case job.TFDS:
 		c.inputs, err = tfds.Shards(ctx, job.Splits)
 	default:
-		lister := inputs.Lister{Store: c.store, StdinName: job.StdinName, Warn: c.account.Warn}
+		lister := inputs.Lister{Store: c.store, StdinName: job.StdinName, FindsEvents: job.RecordFormat == schema.TensorBoard, Warn: c.account.Warn}
 		lister.IgnoreFile(ctx, specfile.File(job.SpecFile))
 		lister.IgnoreOutput(ctx, job.Output)
 		c.inputs, options.Folders, err = lister.ListWithFolders(ctx, job.Inputs)

@@ -94,7 +94,7 @@ func (j *Job) rowLimit() int64 {
 // describesData reports whether the job has a field that a Table stands for.
 func (j *Job) describesData() bool {
 	namesInputs := len(j.Inputs) > 0 || j.Task != nil || j.Plan != nil || j.TFDS
-	namesSpec := j.Spec != nil || j.SpecFile != "" || j.RecordFormat != "" || j.InferRecords > 0 || j.SurveysFile != ""
+	namesSpec := j.Spec != nil || j.SpecFile != "" || len(j.ProtoPaths) > 0 || j.RecordFormat != "" || j.InferRecords > 0 || j.SurveysFile != ""
 	editsSpec := len(j.UTF8)+len(j.Bytes)+len(j.Decode)+len(j.Explode)+len(j.Rename) > 0 || j.FindText || j.FindTensors || j.PlainNames || j.SourceColumns
 	return namesInputs || namesSpec || editsSpec
 }

@@ -1,5 +1,5 @@
 // Package specfile reads a spec in the form that its owner already has: JSON,
-// Python code, a TensorFlow Metadata schema, or TFDS's features.json.
+// Python code, a TensorFlow Metadata schema, a .proto file, or TFDS's features.json.
 //
 // It is apart from package schema so that only its callers link an interpreter.
 package specfile
@@ -15,6 +15,7 @@ import (
 
 	"github.com/tfarrow/tfarrow/schema"
 	"github.com/tfarrow/tfarrow/schema/internal/spectext"
+	"github.com/tfarrow/tfarrow/schema/specfile/internal/protofile"
 	"github.com/tfarrow/tfarrow/schema/specfile/internal/python"
 	"github.com/tfarrow/tfarrow/schema/specfile/internal/tfds"
 	"github.com/tfarrow/tfarrow/schema/specfile/internal/tfmd"
@@ -26,8 +27,11 @@ import (
 //	.py, .ipynb      a script or a notebook with a dict of tf.io features; Python is never started
 //	.pbtxt, .txtpb   a TensorFlow Metadata schema, as text
 //	.pb              the same, binary
+//	.proto           the protobuf message that the records are
+//	.desc, .binpb, .protoset   the same, as a descriptor set
 //
 // A path such as "train.py:NAME" picks one of several dicts, by its variable, its function or class, or its line.
+// "scene.proto:Scene" picks a message, by its full name or a short one that is unique.
 func Load(path string) (*schema.Spec, error) { return LoadAs(path, "") }
 
 // LoadAs is [Load] with a format that, unless empty, replaces the file's own.
@@ -46,13 +50,15 @@ type Loader struct {
 	Prepare func(*schema.Spec) error
 	// CanOmit, unless nil, is asked of a feature in a features.json that cannot be read. If it agrees, the feature is left out.
 	CanOmit func(feature string) bool
-	// Open, unless nil, opens the file in place of os.Open, and the class names beside a features.json.
+	// Open, unless nil, opens the file in place of os.Open, the class names beside a features.json, and the imports of a .proto file.
 	Open func(path string) (io.ReadCloser, error)
+	// ProtoPaths are searched for the imports of a .proto file, before its own folder and those above it.
+	ProtoPaths []string
 	// Warn, unless nil, is told of what the file has that the spec leaves out.
 	Warn func(message string)
 }
 
-var pickPattern = regexp.MustCompile(`^(.*\.(?i:py|ipynb)):(?:self\.)?[\pL\pN_]+$`)
+var pickPattern = regexp.MustCompile(`^(.*\.(?i:py|ipynb|proto|desc|binpb|protoset)):[\pL\pN_.]+$`)
 
 // File returns the file that [Load] opens for a path: "train.py" for "train.py:NAME".
 func File(path string) string {
@@ -70,7 +76,9 @@ func (l Loader) Load(pathAndName string) (*schema.Spec, error) {
 			l.Warn(path + ": " + message)
 		}
 	}
-	pythonReader := python.Reader{File: path, Pick: strings.TrimPrefix(pathAndName[len(path):], ":"), Warn: warn}
+	pick := strings.TrimPrefix(pathAndName[len(path):], ":")
+	pythonReader := python.Reader{File: path, Pick: pick, Warn: warn}
+	protoReader := protofile.Reader{File: path, Pick: pick, ImportPaths: l.ProtoPaths, Open: l.Open}
 	read := spectext.Read
 	var parse func([]byte) (*schema.Spec, error)
 	switch strings.ToLower(filepath.Ext(path)) {
@@ -85,8 +93,13 @@ func (l Loader) Load(pathAndName string) (*schema.Spec, error) {
 	case ".pb":
 		read = spectext.ReadBytes
 		parse = tfmd.Reader{Warn: warn}.Binary
+	case ".proto":
+		parse = protoReader.Source
+	case ".desc", ".binpb", ".protoset":
+		read = spectext.ReadBytes
+		parse = protoReader.DescriptorSet
 	default:
-		return nil, fmt.Errorf("%s: a spec file must end in .json, .py, .ipynb, .pbtxt, .txtpb or .pb", path)
+		return nil, fmt.Errorf("%s: a spec file must end in .json, .py, .ipynb, .pbtxt, .txtpb, .pb, .proto, .desc, .binpb or .protoset", path)
 	}
 	data, err := read(l.Open, path)
 	if err != nil {

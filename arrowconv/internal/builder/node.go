@@ -33,7 +33,7 @@ func NewNode(arena *Arena, dataType arrow.DataType) *Node {
 		n.fanOut = int(t.Len())
 	case *arrow.LargeListType:
 		n.offsetWidth = 8
-	case *arrow.ListType, *arrow.BinaryType, *arrow.StringType:
+	case *arrow.ListType, *arrow.MapType, *arrow.BinaryType, *arrow.StringType:
 		n.offsetWidth = 4
 	case arrow.FixedWidthDataType:
 		n.valueWidth = (t.BitWidth() + 7) / 8

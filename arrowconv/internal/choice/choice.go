@@ -18,6 +18,8 @@ var addedColumns = []string{"_file", "_record", "_index"}
 // ErrOnlyFolders is the error for a selection that wants some of its Folders, and no other column.
 var ErrOnlyFolders = cause.Errorf(schema.ErrInvalid, "only the columns of key=value folders are picked, and this needs one of the records too")
 
+var errNoneLeft = cause.Errorf(schema.ErrInvalid, "--exclude leaves no column, and a table needs one")
+
 // A Selection says which columns are wanted, and in which order. The zero value wants all.
 //
 // In an entry, * stands for any run of characters, unless a column has that very name.
@@ -110,7 +112,7 @@ func (s Selection) Resolve(all, byDefault []string) ([]string, error) {
 		picked = slices.DeleteFunc(picked, func(name string) bool { return excluded[name] })
 	}
 	if len(picked) == 0 {
-		return nil, cause.Errorf(schema.ErrInvalid, "--exclude leaves no column, and a table needs one")
+		return nil, errNoneLeft
 	}
 	picked = slices.DeleteFunc(picked, func(name string) bool { return !isOwn[name] })
 	if len(picked) == 0 {
@@ -124,7 +126,10 @@ func (s Selection) Place(column string) int {
 	if at := slices.Index(s.Columns, column); at >= 0 {
 		return at
 	}
-	return slices.IndexFunc(s.Columns, func(entry string) bool { return s.mayBePattern(entry) && matches(entry, column) })
+	if at := slices.IndexFunc(s.Columns, func(entry string) bool { return s.mayBePattern(entry) && matches(entry, column) }); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(s.Columns, func(path string) bool { return strings.HasPrefix(path, column+".") })
 }
 
 // resolveColumns gives a column that is named the place of its name, so that "*,label" puts that one last.

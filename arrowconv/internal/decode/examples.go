@@ -110,11 +110,8 @@ func (d *exampleDecoder) setBuffer(buffer []byte, reserve func(bytes int64) bool
 
 func (d *exampleDecoder) tileRows() int { return d.index.TileRows() }
 
-func (d *exampleDecoder) decode(records []wire.Cell) (fault *record.Fault) {
-	d.tile, fault = d.index.Wrap(d.plan.Expected.Layout, records)
-	if fault != nil {
-		return fault
-	}
+func (d *exampleDecoder) decode(records []wire.Cell) *record.Fault {
+	d.tile = records
 	d.env.Round++
 	d.env.Typed.Room.Reset(roomFor(d.tile))
 	d.detector.StartTile()
@@ -124,16 +121,12 @@ func (d *exampleDecoder) decode(records []wire.Cell) (fault *record.Fault) {
 	return d.fillColumns()
 }
 
-func (d *exampleDecoder) accept(first int64) {
-	d.detector.AcceptTile(d.tile, first)
-	d.index.Unwrap()
-}
+func (d *exampleDecoder) accept(first int64) { d.detector.AcceptTile(d.tile, first) }
 
 func (d *exampleDecoder) reject(fault *record.Fault) {
 	if len(d.tile) == 1 && !errors.Is(fault, ErrOverflow) && !errors.Is(fault, ErrFolderDiffers) {
 		d.detector.Advise(fault, d.tile[0])
 	}
-	d.index.Unwrap()
 }
 
 func (d *exampleDecoder) takeFindings() (diagnose.Counts, diagnose.Match) {

@@ -208,7 +208,7 @@ func (e *exploder) finishBatch(rows int64) arrow.RecordBatch {
 			arrays = append(arrays, c.target.Finish(int(rows)))
 		}
 	}
-	arrays = slices.Insert(arrays, e.plan.indexPlace(), e.index.Finish(int(rows)))
+	arrays = slices.Insert(arrays, e.plan.ownCount, e.index.Finish(int(rows)))
 	e.rowsDone += rows
 	return e.plan.newBatch(arrays, rows)
 }

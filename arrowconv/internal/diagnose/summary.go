@@ -28,13 +28,15 @@ type Summary struct {
 	OtherKeys []record.Key `json:"other_keys,omitempty"`
 	// LeftOut are the first keys, by name, that the records have and a given spec does not read.
 	LeftOut []record.Key `json:"left_out,omitempty"`
+	// Unknown are the first fields, by number, that the records have and their protobuf schema lacks.
+	Unknown []UnknownField `json:"unknown,omitempty"`
 }
 
 // Summary returns the summary of the log's counts. The log must have an expectation.
 func (l *Log) Summary() *Summary {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	summary := &Summary{Totals: l.counts.totals, LeftOut: slices.Clone(l.counts.leftOut)}
+	summary := &Summary{Totals: l.counts.totals, LeftOut: slices.Clone(l.counts.leftOut), Unknown: slices.Clone(l.counts.unknown)}
 	var unseen []record.Key
 	for i, wanted := range l.expected.wantedKeys() {
 		if !l.counts.seen[wanted.key] {
@@ -93,5 +95,8 @@ func (l *Log) AddSummary(summary *Summary) {
 	}
 	for _, key := range summary.LeftOut {
 		l.counts.addLeftOut(key)
+	}
+	for _, field := range summary.Unknown {
+		l.counts.AddUnknownField(field)
 	}
 }

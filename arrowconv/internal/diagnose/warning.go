@@ -16,6 +16,7 @@ const (
 	Other         Kind = "other"
 	KeyNotFound   Kind = "key_not_found"
 	KeysLeftOut   Kind = "keys_left_out"
+	UnknownFields Kind = "unknown_fields"
 	NoValues      Kind = "no_values"
 	ListsLeftOut  Kind = "lists_left_out"
 	ItemsCut      Kind = "items_cut"

@@ -37,6 +37,8 @@ func NewPlan(spec *schema.Spec) (*Plan, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case spec.Format.IsMessage():
+		return nil, cause.Errorf(schema.ErrInvalid, "the format %s cannot be written; only Examples and their relatives can", spec.Format)
 	case len(spec.Explode) > 0:
 		return nil, cause.Errorf(schema.ErrInvalid, "exploded rows cannot be put together into records again; convert without --explode")
 	case spec.Format == schema.Raw:

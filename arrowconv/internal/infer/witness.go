@@ -25,7 +25,7 @@ type Witness struct {
 // NewWitness returns a Witness of the decoder that has that index and layout.
 func NewWitness(index *record.Index, layout record.Layout, scope Scope) *Witness {
 	w := &Witness{own: newTileCounter(scope.Format, scope.Picked), layout: layout}
-	if len(scope.Picked) > 0 || layout.HasItems() || layout.Format() == schema.Raw {
+	if len(scope.Picked) > 0 || layout.HasItems() {
 		return w
 	}
 	w.borrowed = counterOver(index, scope.Format)

@@ -29,7 +29,7 @@ type constantLevels struct {
 func newConstantLevels(l *leaf) *constantLevels {
 	entries := 1
 	for _, level := range l.path {
-		if level.nullable || level.kind == arrow.LIST || level.kind == arrow.LARGE_LIST {
+		if level.nullable || level.kind == arrow.LIST || level.kind == arrow.LARGE_LIST || level.kind == arrow.MAP {
 			return nil
 		}
 		if level.kind == arrow.FIXED_SIZE_LIST {

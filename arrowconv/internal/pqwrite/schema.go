@@ -118,9 +118,27 @@ func (l *layout) addNode(field arrow.Field, name string, above leaf) (schema.Nod
 			return nil, err
 		}
 		return schema.NewGroupNodeLogical(name, repetition, schema.FieldList{repeated}, schema.NewListLogicalType(), -1)
+	case arrow.MAP:
+		above.maxDef++
+		above.maxRep++
+		return l.addMap(field.Type.(*arrow.MapType), name, repetition, below(here))
 	default:
 		return l.addLeaf(field.Type, name, repetition, below(here))
 	}
+}
+
+// addMap is like a list of structs, but that Parquet has one repeated group for the two levels.
+func (l *layout) addMap(dataType *arrow.MapType, name string, repetition parquet.Repetition, above leaf) (schema.Node, error) {
+	node, err := l.addNode(arrow.Field{Type: dataType.Elem()}, "key_value", above)
+	if err != nil {
+		return nil, err
+	}
+	entry := node.(*schema.GroupNode)
+	repeated, err := schema.NewGroupNode("key_value", parquet.Repetitions.Repeated, schema.FieldList{entry.Field(0), entry.Field(1)}, -1)
+	if err != nil {
+		return nil, err
+	}
+	return schema.NewGroupNodeLogical(name, repetition, schema.FieldList{repeated}, schema.MapLogicalType{}, -1)
 }
 
 func (l *layout) addLeaf(dataType arrow.DataType, name string, repetition parquet.Repetition, leaf leaf) (schema.Node, error) {
@@ -155,6 +173,8 @@ func storedField(field arrow.Field, inNullableStruct bool) arrow.Field {
 		field.Type = arrow.StructOf(children...)
 	case *arrow.ListType:
 		field.Type = arrow.ListOfField(storedField(t.ElemField(), false))
+	case *arrow.MapType:
+		field.Type = arrow.MapOfFields(storedField(t.KeyField(), false), storedField(t.ItemField(), false))
 	case *arrow.LargeListType:
 		field.Type = arrow.LargeListOfField(storedField(t.ElemField(), false))
 	case *arrow.FixedSizeListType:

@@ -43,7 +43,7 @@ func (v *view) set(data arrow.ArrayData) {
 	switch t := data.DataType().(type) {
 	case *arrow.FixedSizeListType:
 		v.fanOut = int(t.Len())
-	case *arrow.ListType:
+	case *arrow.ListType, *arrow.MapType:
 		v.ends32 = arrow.GetData[int32](buffer(1))
 	case *arrow.LargeListType:
 		v.ends64 = arrow.GetData[int64](buffer(1))

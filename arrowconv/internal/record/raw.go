@@ -10,8 +10,8 @@ import (
 	"github.com/tfarrow/tfarrow/schema"
 )
 
-// A raw record is copied into an Example, as the value of its one feature. That
-// way it is counted, typed and exploded by the same code as any other value.
+// To be surveyed, a raw record is copied into an Example, as the value of its one feature.
+// That way it is counted, and tested for text and tensors, by the same code as any other value.
 
 const (
 	// maxRawBytes leaves room for that Example in a cell.

@@ -70,6 +70,16 @@ func (a *array) Append(_ wire.Kind, encoded []byte, shapes []int64) (int, error)
 	})
 }
 
+func (a *array) AppendBytes(value []byte) error {
+	switch a.meaning.Encoding {
+	case schema.TensorEncoding:
+		return a.appendTensor(value)
+	case schema.ZlibEncoding:
+		return a.appendZlib(value, nil)
+	}
+	return a.appendRaw(value, nil)
+}
+
 func (a *array) checkShapeCount(encoded []byte, numbers int) error {
 	values, err := eachBytes(encoded, func([]byte) error { return nil })
 	if want := values * len(a.meaning.Shape); err == nil && numbers != want {
@@ -179,13 +189,13 @@ func (a *array) addLists(shape []int64) (count int, err error) {
 	for i, size := range shape {
 		// Empty lists count even where Arrow stores nothing for them, since a writer must spell them out.
 		if a.meaning.Shape[i] <= 0 {
-			if err := a.work.Room.spend(tensorproto.Multiply(entries, offsetBytes)); err != nil {
+			if err := a.work.Room.Spend(tensorproto.Multiply(entries, offsetBytes)); err != nil {
 				return 0, err
 			}
 		}
 		entries = tensorproto.Multiply(entries, size)
 	}
-	if err := a.work.Room.spend(tensorproto.Multiply(entries, a.elements.arrowBytes())); err != nil {
+	if err := a.work.Room.Spend(tensorproto.Multiply(entries, a.elements.arrowBytes())); err != nil {
 		return 0, err
 	}
 	a.node.EndShape(shape)

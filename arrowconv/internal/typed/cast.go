@@ -2,6 +2,7 @@ package typed
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -22,6 +23,8 @@ type cast struct {
 
 func (c *cast) AppendZeros(count int) { c.node.AppendZeros(count) }
 
+func (c *cast) AppendBytes([]byte) error { return errors.ErrUnsupported }
+
 func (c *cast) Append(kind wire.Kind, encoded []byte, _ []int64) (int, error) {
 	if kind == wire.Float {
 		return c.appendFloats(encoded)
@@ -41,7 +44,7 @@ func (c *cast) Append(kind wire.Kind, encoded []byte, _ []int64) (int, error) {
 
 func (c *cast) extend(count int) ([]byte, error) {
 	size := count * c.node.ValueWidth()
-	if err := c.work.Room.spend(int64(size)); err != nil {
+	if err := c.work.Room.Spend(int64(size)); err != nil {
 		return nil, err
 	}
 	return c.node.Data.Extend(size), nil

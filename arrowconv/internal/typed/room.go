@@ -34,7 +34,8 @@ func (r *Room) Reset(limit int64) {
 
 func (r *Room) left() int64 { return r.limit - r.spent }
 
-func (r *Room) spend(bytes int64) error {
+// Spend fails if the bytes do not fit, and otherwise waits until the budget has them.
+func (r *Room) Spend(bytes int64) error {
 	if bytes > r.left() {
 		return tooLargeError(bytes)
 	}

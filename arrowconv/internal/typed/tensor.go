@@ -66,7 +66,7 @@ func fitsField(dtype schema.DType, bits int64) bool {
 func (a *array) appendStrings(values tensorproto.Values, count int) error {
 	node := a.elements.node
 	add := func(value []byte, times int) error {
-		if err := a.work.Room.spend(int64(len(value)) * int64(times)); err != nil {
+		if err := a.work.Room.Spend(int64(len(value)) * int64(times)); err != nil {
 			return err
 		}
 		builder.Repeat(node.Data.Extend(len(value)*times), value)

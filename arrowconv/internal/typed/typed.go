@@ -18,6 +18,8 @@ type Leaf interface {
 	// Append takes values as [wire.Scanner.Values] returns them, and the numbers
 	// under the meaning's shape key. After an error the node must be truncated.
 	Append(kind wire.Kind, encoded []byte, shapes []int64) (count int, err error)
+	// AppendBytes takes one value of a meaning that has an encoding, and no shape key.
+	AppendBytes(value []byte) error
 	// AppendZeros adds the rows that stand under a null, or in padding.
 	AppendZeros(count int)
 }
@@ -66,13 +68,14 @@ func eachBytes(list []byte, use func(value []byte) error) (count int, err error)
 type image struct{ data, path *builder.Node }
 
 func (im *image) Append(_ wire.Kind, encoded []byte, _ []int64) (int, error) {
-	count, err := eachBytes(encoded, func(picture []byte) error {
-		im.data.Data.Append(picture)
-		im.data.EndRow(len(picture))
-		return nil
-	})
-	im.path.EndNulls(im.path.AddRows(count), count)
-	return count, err
+	return eachBytes(encoded, im.AppendBytes)
+}
+
+func (im *image) AppendBytes(picture []byte) error {
+	im.data.Data.Append(picture)
+	im.data.EndRow(len(picture))
+	im.path.EndNulls(im.path.AddRows(1), 1)
+	return nil
 }
 
 func (im *image) AppendZeros(count int) {

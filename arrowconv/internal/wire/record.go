@@ -15,14 +15,6 @@ const (
 // ErrOtherMessage is wrapped by the error for a record that is protobuf, but of no format that is read.
 var ErrOtherMessage = cause.Errorf(cause.ErrOtherFormat, "the record is not an Example: it is some other protobuf message")
 
-func (f *fields) foreignError() error {
-	const wallTimeTag = 1<<3 | 1
-	if f.tag == wallTimeTag {
-		return fmt.Errorf("%w, and looks like an event of a TensorBoard log", ErrOtherMessage)
-	}
-	return ErrOtherMessage
-}
-
 func (f *fields) isForeign() bool { return f.tag>>3 <= 2 && f.tag != tag1 && f.tag != tag2 }
 
 // Example indexes an Example or SequenceExample into one row of features and
@@ -39,7 +31,7 @@ func (s *Scanner) Example(record Cell, row int, features, lists *Table) (hasList
 				err = s.scanMap(f.value, lists, row)
 			}
 		case f.isForeign():
-			err = f.foreignError()
+			err = ErrOtherMessage
 		}
 	}
 	if err != nil {
@@ -71,7 +63,7 @@ func (s *Scanner) ELWC(record Cell, row int, context *Table, items []Cell) (_ []
 		case f.tag == tag2:
 			err = s.Nested(f.value, row, context)
 		case f.isForeign():
-			err = f.foreignError()
+			err = ErrOtherMessage
 		}
 	}
 	if err != nil {

@@ -38,7 +38,7 @@ func (f *flags) defineCommon(s *pflag.FlagSet) {
 	job := &f.job
 	s.StringVarP(&job.Output, "output", "o", "", "write to `OUTPUT`: a file, a directory/, or - for standard output")
 	s.StringVar(&job.SpecFile, "spec", "", "take the features from `FILE`, and do not infer them: .json, .py or .ipynb "+
-		"(FILE:NAME picks a dict), .pbtxt, .txtpb, .pb, or an earlier output")
+		"(FILE:NAME picks a dict), .pbtxt, .txtpb, .pb, an earlier output, or for any protobuf message .proto or .desc (FILE:NAME picks one)")
 	s.Var((*nameList)(&job.Columns), "columns", "keep only these columns, in this order; * matches any text")
 	s.Var((*nameList)(&job.Exclude), "exclude", "leave these columns out; * matches any text")
 	s.Int64Var(&f.limit, "limit", 0, "stop after `N` rows")
@@ -59,7 +59,8 @@ func (f *flags) defineLooking(s *pflag.FlagSet) {
 func (f *flags) defineInput(s *pflag.FlagSet) {
 	job := &f.job
 	s.StringVar((*string)(&job.RecordFormat), "format", "", "read the records as `FORMAT`: example, sequence_example, ranking_example, "+
-		"ranking_elwc, ranking_eie, ranking_sequence, or raw for their bytes")
+		"ranking_elwc, ranking_eie, ranking_sequence, tensorboard, or raw for their bytes")
+	s.StringArrayVar(&job.ProtoPaths, "proto-path", nil, "look for the imports of a .proto file in `DIR` first")
 	s.BoolVar(&job.TFDS, "tfds", false, "INPUT is a TensorFlow Datasets folder, which gives the spec and the shards")
 	s.Var((*nameList)(&job.Splits), "split", "read only these splits of the --tfds dataset")
 	s.Int64Var(&job.InferRecords, "infer-records", 0, "infer the columns from the first `N` records (default: all)")

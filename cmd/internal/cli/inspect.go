@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -21,7 +22,17 @@ var inspectHeadings = map[schema.Section]string{
 
 // inspection returns the text of --inspect.
 func inspection(ctx context.Context, job dataset.Job) (string, error) {
-	survey, err := dataset.Inspect(ctx, job)
+	// The two tries list the same inputs, so the first keeps its warnings until it has proved right.
+	var warnings []dataset.Warning
+	first := job
+	first.OnWarning = func(warning dataset.Warning) { warnings = append(warnings, warning) }
+	survey, err := dataset.Inspect(ctx, first)
+	if errors.Is(err, dataset.ErrNoSurvey) {
+		return leafInspection(ctx, job)
+	}
+	for _, warning := range warnings {
+		job.OnWarning(warning)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -45,7 +56,7 @@ func inspection(ctx context.Context, job dataset.Job) (string, error) {
 }
 
 func describeFormat(format schema.Format, survey *arrowconv.Survey) string {
-	const remedy = "--format raw reads records as bytes"
+	const remedy = "give its schema as --spec FILE.proto, or read the records as bytes with --format raw"
 	switch others := survey.OtherMessages(); others {
 	case 0:
 		return string(format)

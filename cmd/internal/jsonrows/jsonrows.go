@@ -76,7 +76,7 @@ func (w *Writer) writeValue(values arrow.Array, i int) {
 		return
 	}
 	switch values := values.(type) {
-	case array.ListLike:
+	case array.ListLike: // also a map, as a list of its entries
 		start, end := values.ValueOffsets(i)
 		w.writeList(values.ListValues(), int(start), int(end))
 	case *array.Struct:

@@ -25,6 +25,8 @@ type Lister struct {
 	StdinName string
 	// FindsTables says that the inputs are Parquet or Arrow files, and not records.
 	FindsTables bool
+	// FindsEvents leaves out the files of a directory that are not named as TensorBoard's logs are.
+	FindsEvents bool
 	Warn        func(text string)
 
 	// ignored holds files and folders that are no input when they are found in a directory.
@@ -39,7 +41,7 @@ func (l *Lister) List(ctx context.Context, args []string) ([]Input, error) {
 		before := len(l.found)
 		err := l.addArgument(ctx, arg)
 		if err == nil && len(l.found) == before {
-			return arg.noInputsError()
+			return l.noInputsError(arg)
 		}
 		return err
 	})
@@ -101,7 +103,10 @@ type argument struct {
 	err  error
 }
 
-func (a argument) noInputsError() error {
+func (l *Lister) noInputsError(a argument) error {
+	if a.err == nil && l.FindsEvents {
+		return fmt.Errorf("%s: no input files found; in a directory, only those with tfevents in their name are TensorBoard's logs", a.text)
+	}
 	if a.err == nil {
 		return fmt.Errorf("%s: no input files found; in a directory, hidden names and files such as .json or .md are left out unless you name them", a.text)
 	}
@@ -215,7 +220,7 @@ func (l *Lister) lookAtEntry(ctx context.Context, entry storage.Info, trail []st
 	switch {
 	case err != nil:
 		return examinedEntry{}, err
-	case isAmong(info, l.ignored):
+	case isAmong(info, l.ignored), l.FindsEvents && info.Kind != storage.Folder && !strings.Contains(name, "tfevents"):
 		return examinedEntry{isLeftOut: true}, nil
 	case info.Kind != storage.Folder:
 		isUnderscored := func(place storage.Info) bool { return strings.HasPrefix(filepath.Base(place.Path), "_") }

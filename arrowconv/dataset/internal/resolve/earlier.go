@@ -145,7 +145,11 @@ func describeType(dataType arrow.DataType) string {
 	}
 	var parts []string
 	for _, field := range nested.Fields() {
-		parts = append(parts, describeType(field.Type))
+		part := describeType(field.Type)
+		if dataType.ID() == arrow.STRUCT {
+			part = field.Name + ": " + part
+		}
+		parts = append(parts, part)
 	}
 	text := fmt.Sprintf("%s<%s>", dataType.Name(), strings.Join(parts, ", "))
 	if list, hasSize := dataType.(*arrow.FixedSizeListType); hasSize {

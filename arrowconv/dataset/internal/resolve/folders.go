@@ -47,7 +47,7 @@ func (r *Resolver) nameColumns(spec *schema.Spec) (additions decode.Additions, e
 		switch {
 		case isTaken && !isRenamedApart:
 			additions.Filled[o.newName(c.Field.Name)] = folder.Key
-			if err := r.checkFill(c, folder.Key); err != nil {
+			if err := r.checkFill(spec.Format, c, folder.Key); err != nil {
 				return additions, err
 			}
 		case o.addsColumn(folder):
@@ -114,7 +114,7 @@ func WithFolderFeature(spec *schema.Spec, column decode.FolderColumn) (_ *schema
 	if slices.Contains(spec.ColumnNames(), column.Name) {
 		return spec, true
 	}
-	if spec.Format == schema.Raw || slices.ContainsFunc(spec.Features, func(f schema.Feature) bool { return slices.Contains(f.Keys(), column.Key) }) {
+	if spec.Format == schema.Raw || spec.Format.IsMessage() || slices.ContainsFunc(spec.Features, func(f schema.Feature) bool { return slices.Contains(f.Keys(), column.Key) }) {
 		return spec, false
 	}
 	feature := schema.Feature{Name: column.Name, Kind: schema.FixedLen, DType: column.DType, Nullable: true}
@@ -130,9 +130,9 @@ func WithFolderFeature(spec *schema.Spec, column decode.FolderColumn) (_ *schema
 }
 
 // checkFill refuses a column that has the name of some folders, and cannot hold their values.
-func (r *Resolver) checkFill(c schema.Column, key string) error {
+func (r *Resolver) checkFill(format schema.Format, c schema.Column, key string) error {
 	for _, in := range r.inputs {
-		if value, hasFolder := in.Folders()[key]; hasFolder && !decode.CanFill(c, value) {
+		if value, hasFolder := in.Folders()[key]; hasFolder && (format == schema.Raw || !decode.CanFill(c, value)) {
 			return refusal.Errorf("%s: its %s=... folder has the name of a column, and cannot fill in its %s; keep both with --rename %s=NEW",
 				in.Name, key, describeType(cmp.Or(c.Exploded, c.Field.Type)), c.Field.Name)
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/tables"
-	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	"github.com/tfarrow/tfarrow/schema"
 	"github.com/tfarrow/tfarrow/schema/specfile"
@@ -22,7 +21,7 @@ import (
 
 // loadGiven returns the job's own spec, valid and with its format and columns applied, or nil.
 func (r *Resolver) loadGiven(ctx context.Context) (*schema.Spec, error) {
-	loader := specfile.Loader{Prepare: r.prepareSpec, CanOmit: r.omitUnreadable, Warn: r.account.Warn}
+	loader := specfile.Loader{Prepare: r.prepareSpec, CanOmit: r.omitUnreadable, Warn: r.account.Warn, ProtoPaths: r.options.ProtoPaths}
 	path := r.options.SpecFile
 	switch {
 	case r.options.Settled != nil:
@@ -31,8 +30,8 @@ func (r *Resolver) loadGiven(ctx context.Context) (*schema.Spec, error) {
 		spec := cloneSpec(r.options.Spec)
 		return spec, r.Prepare(spec)
 	case path != "":
-	case r.options.Format == schema.Raw:
-		spec := record.RawSpec()
+	case r.options.Format == schema.Raw || r.options.Format.IsMessage():
+		spec := new(schema.Spec)
 		return spec, r.Prepare(spec)
 	case r.options.FeaturesFile != "":
 		path = r.options.FeaturesFile

@@ -68,6 +68,9 @@ func (o *Options) checkRenames(known, picked []string, folders []decode.FolderCo
 
 // rename gives the columns of a valid spec their new names. Each keeps its key, so that the way back restores it.
 func (o *Options) rename(spec *schema.Spec, columns []schema.Column) error {
+	if spec.Format.IsMessage() {
+		return o.renameFields(spec, columns)
+	}
 	isPicked := make(map[*schema.Feature]bool)
 	var names, exploded []string
 	for _, c := range columns {

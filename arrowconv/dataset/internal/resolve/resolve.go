@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/cause"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
@@ -25,8 +26,9 @@ import (
 
 // Options are the fields of a dataset.Job that decide its spec, and are described there.
 type Options struct {
-	Spec     *schema.Spec
-	SpecFile string
+	Spec       *schema.Spec
+	SpecFile   string
+	ProtoPaths []string
 	// FeaturesFile is the features.json of a TFDS folder. It is the spec unless there is another.
 	FeaturesFile string
 	Format       schema.Format
@@ -101,7 +103,7 @@ func (r *Resolver) HasChoices() bool {
 
 // Explodes reports whether a record may give any number of rows.
 func (r *Resolver) Explodes() bool {
-	return len(r.options.Explode) > 0 || r.given != nil && len(r.given.Explode) > 0
+	return len(r.options.Explode) > 0 || r.given != nil && (len(r.given.Explode) > 0 || r.given.Format == schema.TensorBoard)
 }
 
 // Scope returns what a survey must count to settle the spec, or nil if that needs none.
@@ -231,6 +233,9 @@ func (r *Resolver) startingSpec(survey *infer.Survey, log *diagnose.Log) (spec *
 
 // edit applies the job's choices of types and rows to a valid spec.
 func (r *Resolver) edit(spec *schema.Spec, found findings) error {
+	if spec.Format.IsMessage() && (r.options.FindText || r.options.FindTensors) {
+		return refusal.Errorf("--utf8 auto and --decode auto look at features, which the format %s does not have; name the fields by their paths", spec.Format)
+	}
 	if r.options.FindText {
 		found.markText()
 	}

@@ -20,18 +20,18 @@ func (r *Resolver) retypeColumns(spec *schema.Spec) error {
 		return err
 	}
 	for _, name := range r.options.UTF8 {
-		if err := r.setStringType(columns, "--utf8", name, schema.UTF8); err != nil {
+		if err := r.setStringType(spec, columns, "--utf8", name, schema.UTF8); err != nil {
 			return err
 		}
 	}
 	for _, name := range r.options.Bytes {
-		if err := r.setStringType(columns, "--bytes", name, schema.Bytes); err != nil {
+		if err := r.setStringType(spec, columns, "--bytes", name, schema.Bytes); err != nil {
 			return err
 		}
 	}
 	decodings := r.options.Decodings
 	for _, d := range decodings {
-		feature, err := r.findFeature(columns, "--decode", d.Column)
+		feature, err := r.findFeature(spec, columns, "--decode", d.Column)
 		if err != nil {
 			return err
 		}
@@ -55,7 +55,10 @@ func allColumns(spec *schema.Spec) ([]schema.Column, error) {
 	return spec.Layout()
 }
 
-func (r *Resolver) findFeature(columns []schema.Column, flag, name string) (*schema.Feature, error) {
+func (r *Resolver) findFeature(spec *schema.Spec, columns []schema.Column, flag, name string) (*schema.Feature, error) {
+	if spec.Format == schema.Protobuf {
+		return retypeOf(spec, flag, name)
+	}
 	at := slices.IndexFunc(columns, func(c schema.Column) bool { return c.Field.Name == name })
 	switch {
 	case at < 0:
@@ -74,8 +77,8 @@ func (r *Resolver) findFeature(columns []schema.Column, flag, name string) (*sch
 }
 
 // setStringType makes a column plain bytes or strings, whatever meaning it had.
-func (r *Resolver) setStringType(columns []schema.Column, flag, name string, dtype schema.DType) error {
-	feature, err := r.findFeature(columns, flag, name)
+func (r *Resolver) setStringType(spec *schema.Spec, columns []schema.Column, flag, name string, dtype schema.DType) error {
+	feature, err := r.findFeature(spec, columns, flag, name)
 	if err != nil {
 		return err
 	}

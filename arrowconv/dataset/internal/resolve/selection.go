@@ -25,18 +25,24 @@ func (r *Resolver) prepareSpec(spec *schema.Spec) error {
 		return nil
 	}
 	selection.Unreadable = r.unreadable
-	all := spec.ColumnNames()
-	byDefault := all
-	if len(spec.Columns) > 0 {
-		byDefault = spec.Columns
-	}
-	picked, err := selection.Resolve(all, byDefault)
+	picked, err := pickedColumns(selection, spec)
 	if errors.Is(err, choice.ErrOnlyFolders) && !r.options.IsReverse {
 		r.picksOnlyFolders = true
 		return nil
 	}
 	spec.Columns = picked
 	return err
+}
+
+func pickedColumns(selection choice.Selection, spec *schema.Spec) ([]string, error) {
+	switch all := spec.ColumnNames(); {
+	case spec.Format == schema.Protobuf:
+		return selection.ResolvePaths(spec)
+	case len(spec.Columns) > 0:
+		return selection.Resolve(all, spec.Columns)
+	default:
+		return selection.Resolve(all, all)
+	}
 }
 
 // Prepare gives a spec the job's format and columns, and validates it.

@@ -106,7 +106,12 @@ func (s Settled) narrowSpec(isNeeded func(schema.Column) bool) (*schema.Spec, er
 	}
 	spec := cloneSpec(s.Spec)
 	spec.Sampled = s.Sampled
-	if len(needed) < len(all) {
+	switch {
+	case len(needed) == len(all):
+	case spec.Format == schema.Protobuf && len(spec.Columns) > 0: // these are paths
+		names := spec.ColumnNames()
+		spec.Columns = slices.DeleteFunc(slices.Clone(spec.Columns), func(path string) bool { return !slices.Contains(needed, columnOfPath(path, names)) })
+	default:
 		spec.Columns = needed
 	}
 	return spec, nil

@@ -59,6 +59,9 @@ type Surveying struct {
 
 // Survey counts the features of the inputs, or adds up the job's SurveysFile in their place.
 func (r *Resolver) Survey(ctx context.Context, how Surveying, scope infer.Scope) (*infer.Survey, error) {
+	if scope.Format.IsMessage() {
+		return nil, ErrNoSurvey
+	}
 	if r.options.SurveysFile != "" {
 		return r.readSurveysFile(ctx)
 	}
