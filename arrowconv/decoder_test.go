@@ -35,7 +35,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 			kit.Sequence(nil, kit.Lists{"s": slices.Repeat([][]byte{kit.Ints()}, 100)}), `feature "s": the empty lists of 100 steps pass the limit of 256 MiB`},
 		{`'features': [` + grid, kit.Example(kit.Features{"Grids": one}), `feature "grid": is missing; the nearest key is "Grids"`},
 		{`'features': [` + grid, kit.Sequence(nil, kit.Lists{"grid": {one}}), `feature "grid": is missing; the data has it in feature_lists`},
-		{`'features': [` + word, []byte("\x09\x00\x00\x00\x00\x00\x00\x00\x00"), "the record is not an Example: it is some other protobuf message, and looks like an event of a TensorBoard log"},
+		{`'features': [` + word, []byte("\x09\x00\x00\x00\x00\x00\x00\x00\x00"), "the record is not an Example: it is some other protobuf message; give its schema as --spec FILE.proto"},
 		{`'features': [` + word, kit.ELWC(nil, six), "the record has none of the spec's keys; it looks like an ExampleListWithContext, but the spec's format is example; try --format ranking_elwc"},
 		{`'features': [` + word, kit.EIE(nil, six), "the record has none of the spec's keys; it looks like an Example-in-Example"},
 		{`'features': [` + rows, kit.Example(kit.Features{"r": one, "ids": kit.Ints(4e9)}), `feature "r": value_rowids "ids": asks for 4000000001 rows, more than the limit of 2^24`},

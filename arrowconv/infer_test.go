@@ -132,7 +132,7 @@ func TestInferenceSaysWhyEveryRecordWasSkipped(t *testing.T) {
 	event := []byte("\x09\x00\x00\x00\x00\x00\x00\x00\x00")
 	paths, files := inMemory(kit.Framed(event, event))
 	_, err := Infer(t.Context(), paths, files, WithBadRecords(func(*RecordError) error { return nil }))
-	kit.Mentions(t, err, "every record was skipped", "file0: record 0", "TensorBoard")
+	kit.Mentions(t, err, "every record was skipped", "file0: record 0", "FILE.proto")
 }
 
 func TestAGivenFormatHoldsForMergedSurveys(t *testing.T) {

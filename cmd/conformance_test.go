@@ -37,7 +37,7 @@ func columnTypes(s *arrow.Schema) (columns []string) {
 	return columns
 }
 
-// TestConformance runs the cases whose expected values come from TensorFlow.
+// TestConformance runs the cases whose expected values come from TensorFlow and protobuf.
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	cases := filepath.Join(testdata, "conformance", "cases")

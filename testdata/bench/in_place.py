@@ -9,11 +9,9 @@ import argparse
 import json
 import os
 import pathlib
-import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2] / "cmd/python"))
@@ -32,16 +30,6 @@ QUERIES = {
         "label,int-feature-0,categorical-feature-1",
     "SELECT max(COLUMNS(*)) FROM data": "*",
 }
-
-
-def medians(runs: int, *steps: Callable[[], object]) -> list[float]:
-    seconds: list[list[float]] = [[] for _ in steps]
-    for _ in range(runs + 1):
-        for times, step in zip(seconds, steps, strict=True):
-            start = time.perf_counter()
-            step()
-            times.append(time.perf_counter() - start)
-    return [statistics.median(times[1:]) for times in seconds]
 
 
 def peer_batches(files: list[str], features: list[dict]) -> tf.data.Dataset:
@@ -69,7 +57,7 @@ def time_loader(folder: pathlib.Path, runs: int) -> None:
     def count(batches: Iterable[object]) -> None:
         counts.add(sum(1 for _ in batches))
 
-    took, peer_took = medians(runs, lambda: count(ours), lambda: count(theirs.as_numpy_iterator()))
+    took, peer_took = datasets.medians(runs, lambda: count(ours), lambda: count(theirs.as_numpy_iterator()))
     assert len(counts) == 1, f"the numbers of batches differ: {counts}"
     print(f"| {folder.name} | {took:.2f} | {peer_took:.2f} | {peer_took / took:.1f} |")
 
@@ -80,7 +68,7 @@ def time_queries(folder: pathlib.Path, runs: int) -> None:
     connection.register("data", tfarrow.dataset(files, folder / "spec.json"))
     for query, columns in QUERIES.items():
         command = ["tf2arrow", "-q", f"--spec={folder}/spec.json", f"--columns={columns}", *files, "-o", os.devnull]
-        took, alone = medians(runs, lambda: connection.sql(query).fetchall(), lambda: subprocess.run(command, check=True))
+        took, alone = datasets.medians(runs, lambda: connection.sql(query).fetchall(), lambda: subprocess.run(command, check=True))
         print(f"| `{query}` | {took:.2f} | {alone:.2f} | {took / alone:.2f} |")
 
 

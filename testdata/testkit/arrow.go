@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -87,6 +88,13 @@ func appendValue(text []byte, a arrow.Array, i int) []byte {
 	case *array.Struct:
 		text = appendJoined(append(text, '['), a.NumField(), func(text []byte, field int) []byte { return appendValue(text, a.Field(field), i) })
 		return append(text, ']')
+	case *array.Map: // whose order has no meaning
+		var entries []string
+		for j, end := a.ValueOffsets(i); j < end; j++ {
+			entries = append(entries, Value(a.ListValues(), int(j)))
+		}
+		slices.Sort(entries)
+		return append(text, List(entries...)...)
 	case array.ListLike:
 		start, end := a.ValueOffsets(i)
 		values := a.ListValues()

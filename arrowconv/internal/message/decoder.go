@@ -2,7 +2,6 @@ package message
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -35,6 +34,7 @@ type Decoder struct {
 
 	maps []*mapField
 	// These are scratch memory.
+	run     run
 	numbers []int64
 	text    []byte
 }
@@ -88,14 +88,24 @@ func (d *Decoder) decode(t *Table, b []byte, row int) *record.Fault {
 		}
 		if index < 0 {
 			if size = d.skipUnknown(t, b); size < 0 {
-				return record.NewFault(fmt.Errorf("%w in %s", cause.ErrMalformed, t.name))
+				return t.malformed()
 			}
 			b = b[size:]
 			continue
 		}
 		f := &t.fields[index]
-		b = b[size:]
 		d.env.SawKnown = true
+		if tag == f.runTag && size == 1 {
+			taken, fault := d.takeRun(f, row, b)
+			if fault != nil {
+				return fault
+			}
+			if taken > 0 {
+				b = b[taken:]
+				continue
+			}
+		}
+		b = b[size:]
 
 		var bits uint64
 		var data []byte
@@ -124,6 +134,14 @@ func (d *Decoder) decode(t *Table, b []byte, row int) *record.Fault {
 		}
 	}
 	return nil
+}
+
+// malformed returns the fault of a message that cannot be cut into fields.
+func (t *Table) malformed() *record.Fault {
+	if t.path == "" {
+		return record.NewFault(cause.ErrMalformed)
+	}
+	return record.NewFault(cause.ErrMalformed).InFeature(t.path)
 }
 
 // find returns the index of the field that a tag names, or -1.

@@ -16,8 +16,14 @@ type mapField struct {
 	list, entries, keys *builder.Node
 	// firstRow is the first of the current tile.
 	firstRow int
-	// These are scratch memory, with the numbers of entries.
-	byKey, replaced []int
+	// These are scratch memory.
+	keyed    []keyedEntry
+	replaced []int
+}
+
+type keyedEntry struct {
+	key   []byte
+	entry int
 }
 
 // findMaps lists the maps below a table. Inner ones come first, since moving the entries of an outer map moves their rows.
@@ -34,18 +40,23 @@ func (d *Decoder) findMaps(t *Table) {
 	}
 }
 
-func (m *mapField) compareKeys(a, b int) int { return bytes.Compare(m.keys.Value(a), m.keys.Value(b)) }
-
 // findReplaced notes the entries of one map whose key comes again.
 func (m *mapField) findReplaced(from, to int) {
-	m.byKey = m.byKey[:0]
+	const few = 8 // for which a comparison of all pairs is quicker than sorting
+	m.keyed = m.keyed[:0]
 	for entry := from; entry < to; entry++ {
-		m.byKey = append(m.byKey, entry)
+		m.keyed = append(m.keyed, keyedEntry{key: m.keys.Value(entry), entry: entry})
 	}
-	slices.SortStableFunc(m.byKey, m.compareKeys)
-	for i := 1; i < len(m.byKey); i++ {
-		if m.compareKeys(m.byKey[i-1], m.byKey[i]) == 0 {
-			m.replaced = append(m.replaced, m.byKey[i-1])
+	reach := few
+	if len(m.keyed) > few {
+		slices.SortStableFunc(m.keyed, func(a, b keyedEntry) int { return bytes.Compare(a.key, b.key) })
+		reach = 2
+	}
+	for i, earlier := range m.keyed {
+		for _, later := range m.keyed[i+1 : min(i+reach, len(m.keyed))] {
+			if bytes.Equal(earlier.key, later.key) {
+				m.replaced = append(m.replaced, earlier.entry)
+			}
 		}
 	}
 }

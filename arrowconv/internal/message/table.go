@@ -10,6 +10,7 @@ package message
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -52,13 +53,15 @@ var encodings = map[string]struct {
 
 // A Table says what becomes of each field of one message, at one path. It is shared, and never changes.
 type Table struct {
-	name   string
-	fields []field
+	name, path string
+	fields     []field
 	// isRaw says that the whole record is the value of the one field.
 	isRaw bool
 	// byNumber has the index of each field. byLowNumber is the shortcut for the numbers of a one-byte tag, with -1 for none.
 	byNumber    map[protowire.Number]int
 	byLowNumber [16]int
+	// isScalar is as [scalarTags] returns it.
+	isScalar [128]bool
 }
 
 // A field is an entry of a Table.
@@ -75,6 +78,8 @@ type field struct {
 	oneOf []int
 	// inner is for descend.
 	inner *Table
+	// runTag is the tag of a list whose elements may come in a [run], and otherwise 0.
+	runTag uint64
 
 	declared schema.MessageField
 	path     string
@@ -116,7 +121,7 @@ func Compile(spec *schema.Spec, columns []arrow.Field) *Table {
 
 // table follows the Arrow fields, so that what is picked and what stays serialized is decided only in package schema.
 func (c *compiler) table(m schema.Message, prefix string, picked []arrow.Field) *Table {
-	t := &Table{name: m.Name, byNumber: make(map[protowire.Number]int)}
+	t := &Table{name: m.Name, path: strings.TrimSuffix(prefix, "."), byNumber: make(map[protowire.Number]int)}
 	childOf := make(map[string]int)
 	for i, target := range picked {
 		childOf[target.Name] = i
@@ -137,6 +142,7 @@ func (c *compiler) table(m schema.Message, prefix string, picked []arrow.Field) 
 	for i := range t.fields {
 		t.fields[i].oneOf = members[t.fields[i].declared.OneOf]
 	}
+	t.isScalar = scalarTags(t.fields)
 	for number := range t.byLowNumber {
 		t.byLowNumber[number] = slices.IndexFunc(m.Fields, func(f schema.MessageField) bool { return int(f.Number) == number })
 	}
@@ -161,6 +167,9 @@ func (c *compiler) complete(f *field, target arrow.Field) {
 		f.inner = c.table(c.messages[f.declared.Of], f.path+".", nil)
 	case f.action == descend:
 		f.inner = c.table(c.messages[f.declared.Of], f.path+".", target.Type.(*arrow.StructType).Fields())
+		if tag := protowire.EncodeTag(protowire.Number(f.declared.Number), f.wireType); f.isList() && f.wireType == protowire.BytesType && tag < 128 {
+			f.runTag = tag
+		}
 	case kind == arrow.BINARY:
 		f.action = copyBytes
 	case kind == arrow.STRING && f.action == copyBytes:
