@@ -39,10 +39,10 @@ from pyspark.sql.types import StructType
 __all__ = ["ConversionError", "register"]
 
 # The flags that say where the inputs and the spec come from, and those that shape the spec.
-_SOURCE_FLAGS = ("spec", "tfds", "split")
+_SOURCE_FLAGS = ("spec", "proto-path", "tfds", "split")
 _SHAPING_FLAGS = ("format", "columns", "exclude", "utf8", "bytes", "decode", "explode", "rename")
 # One option stands for several of these flags.
-_REPEATED_FLAGS = ("decode", "rename")
+_REPEATED_FLAGS = ("decode", "rename", "proto-path")
 
 _Json = dict[str, Any]
 _Report = Callable[[str], None]  # takes a line of a command's messages
@@ -381,6 +381,8 @@ def _for_spark(field: pa.Field) -> pa.Field:
     kind = field.type
     if pa.types.is_struct(kind):
         kind = pa.struct([_for_spark(child) for child in kind])
+    elif pa.types.is_map(kind):
+        kind = pa.map_(_for_spark(kind.key_field).type, _for_spark(kind.item_field).type)
     elif pa.types.is_nested(kind):
         kind = pa.list_(_for_spark(kind.value_field))
     return pa.field(field.name, _SIGNED.get(kind, kind))
@@ -458,6 +460,8 @@ class _Source(DataSource):
             raise ConversionError("a table would store the credentials or unknown options in its address; set them in the environment")
         if "spec" in options:
             options["spec"] = _absolute(options["spec"])
+        if "proto-path" in options:
+            options["proto-path"] = ",".join(_absolute(path.strip()) for path in options["proto-path"].split(","))
         spec = json.loads(self.plan()[0].spec or b"")
         return json.dumps({"version": 1, "inputs": [_absolute(text) for text in inputs], "options": options, "spec": spec})
 
@@ -518,7 +522,7 @@ def main(argv: Sequence[str]) -> int:
     parser.add_argument("-o", "--output", required=True, help="the directory to write")
     parser.add_argument("--bin-dir", help="where tf2parquet is (default: the wheel's own, or else PATH)")
     for name in _REPEATED_FLAGS:
-        parser.add_argument(f"--{name}", action="append", help="as for tf2parquet")
+        parser.add_argument(f"--{name}", dest=name, action="append", help="as for tf2parquet")
     for name in _JOB_VALUES:
         parser.add_argument(f"--{name}", dest=name, help="as for tf2parquet")
     for name in _JOB_SWITCHES:

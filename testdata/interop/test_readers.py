@@ -29,7 +29,7 @@ def tensorflow_cases():
     """Each good conformance case of plain records: its folder, flags, and the rows that TensorFlow gives."""
     for folder in sorted((ROOT / "testdata/conformance/cases").iterdir()):
         info = json.loads((folder / "case.json").read_text())
-        if "error" not in info and not folder.name.startswith(("wire", "file-looks", "infer-last", "spec", "tfds")):
+        if "error" not in info and not folder.name.startswith(("wire", "file-looks", "infer-last", "spec", "tfds", "message")):
             flags = info["args"] + (["--spec", folder / info["spec"]] if info["spec"] else [])
             yield folder, flags, pa.ipc.open_file(folder / "expected.arrow").read_all().to_pylist()
 

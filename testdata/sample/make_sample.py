@@ -12,7 +12,7 @@ import zlib
 HERE = pathlib.Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "conformance"))
 
-from wire import example, floats, frame, framed, ints, sequence_example, strings  # noqa: E402
+from wire import example, field, floats, frame, framed, ints, sequence_example, strings, varint  # noqa: E402
 
 SHARDS = 4
 
@@ -65,6 +65,33 @@ def walks() -> list[bytes]:
     ]
 
 
+def number_field(number: int, value: float, form: str = "") -> bytes:
+    """A varint, or with the form "f" or "d" a float or a double."""
+    wire_type = {"": 0, "d": 1, "f": 5}[form]
+    return varint(number << 3 | wire_type) + (struct.pack(f"<{form}", value) if form else varint(int(value)))
+
+
+def scene(number: int) -> bytes:
+    """A Scene of more/scene.proto, with a car and, from the second on, a bike. The first state of a track has no speed."""
+    record = field(1, f"scene-{number}".encode())
+    for kind in 1, 2:
+        states = [number_field(1, 10 * number + step * 3 / kind, "d") + number_field(2, kind, "d")
+                  + (number_field(3, 3 / kind, "f") if step else b"") for step in range(2)]
+        if kind <= number + 1:
+            record += field(2, number_field(1, kind) + number_field(2, kind) + b"".join(field(3, state) for state in states))
+    return record + field(3, field(1, b"weather") + field(2, [b"sun", b"rain"][number]))
+
+
+def log(rate: float) -> list[bytes]:
+    """The events of a training run: its version, and then a loss for each of three steps."""
+    start = 1_700_000_000
+    events = [number_field(1, start, "d") + field(3, b"brain.Event:2")]
+    for step in range(3):
+        value = field(1, b"loss") + number_field(2, (1 - rate) ** step, "f")
+        events.append(number_field(1, start + step, "d") + number_field(2, step) + field(5, field(1, value)))
+    return events
+
+
 def main() -> None:
     generator = random.Random(0)
     reviews = [review(generator, number) for number in range(100)]
@@ -75,11 +102,15 @@ def main() -> None:
         "more/damaged.tfrecord": damaged(reviews),
         "more/photos.tfrecord": framed(photo(number) for number in range(3)),
         "more/walks.tfrecord": framed(walks()),
+        "more/scenes.tfrecord": framed(scene(number) for number in range(2)),
+        "more/logs/fast/events.out.tfevents.1700000000": framed(log(0.5)),
+        "more/logs/slow/events.out.tfevents.1700000000": framed(log(0.25)),
     }
     length = len(records) // SHARDS
     for shard in range(SHARDS):
         files[f"shards/train.tfrecord-{shard:05}-of-{SHARDS:05}"] = framed(records[shard * length:(shard + 1) * length])
     for name, content in files.items():
+        (HERE / name).parent.mkdir(parents=True, exist_ok=True)
         (HERE / name).write_bytes(content)
 
 

@@ -147,6 +147,15 @@ func isSoundValue(value []byte, wireType protowire.Type, field protoreflect.Fiel
 	return true
 }
 
+// parse returns nil if protobuf-go fails. It panics at a map's key that comes again with another wire type.
+func parse(descriptor protoreflect.MessageDescriptor, data []byte) *dynamicpb.Message {
+	defer func() { _ = recover() }()
+	if message := dynamicpb.NewMessage(descriptor); proto.Unmarshal(data, message) == nil {
+		return message
+	}
+	return nil
+}
+
 // holdsField reports whether a row of an array has what protobuf-go has parsed of a field.
 func holdsField(values arrow.Array, row int, message protoreflect.Message, name string) bool {
 	field := message.Descriptor().Fields().ByName(protoreflect.Name(name))
@@ -193,8 +202,8 @@ func holdsValue(values arrow.Array, row int, field protoreflect.FieldDescriptor,
 		if field.Message() == nil {
 			return bytes.Equal(values.Value(row), want.Bytes())
 		}
-		got := dynamicpb.NewMessage(field.Message())
-		return proto.Unmarshal(values.Value(row), got) == nil && proto.Equal(got, want.Message().Interface())
+		got := parse(field.Message(), values.Value(row))
+		return got != nil && proto.Equal(got, want.Message().Interface())
 	case *array.Float32, *array.Float64:
 		got, _ := strconv.ParseFloat(values.ValueStr(row), 8*values.DataType().(arrow.FixedWidthDataType).Bytes())
 		return math.Float64bits(got) == math.Float64bits(want.Float()) || got != got && math.IsNaN(want.Float())
@@ -228,8 +237,8 @@ func checkAgainstProtobuf(t *testing.T, seed uint64, record []byte) {
 	defer batch.Release()
 	kit.Check(t, array.ValidateRecordFull(batch))
 	for row, data := range records {
-		want := dynamicpb.NewMessage(root)
-		if proto.Unmarshal(data, want) != nil {
+		want := parse(root, data)
+		if want == nil {
 			continue // the fault lies in what is left out, or stays serialized
 		}
 		for i, column := range batch.Columns() {

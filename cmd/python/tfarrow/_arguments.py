@@ -68,6 +68,8 @@ def _flag_values(flag: str, value: object) -> list[str]:
     """Returns a text for each time that the flag is to be given."""
     if flag in _PATH_FLAGS:
         return [path_text(flag, value)]
+    if flag == "proto-path":
+        return [path_text(flag, path) for path in _as_list(value)]
     if flag == "shard" and not isinstance(value, str):
         return ["{}/{}".format(*shard_numbers(value))]
     if isinstance(value, str) or not isinstance(value, Iterable):
@@ -90,12 +92,14 @@ def _quote(flag: str, name: object) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def _as_list(paths: object) -> list[object]:
+    return list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str | bytes) else [paths]
+
+
 def _input_arguments(inputs: Inputs, scratch: pathlib.Path) -> list[str]:
     if hasattr(inputs, "read"):
         raise TypeError("an input must be a path, not an open file")
-    if isinstance(inputs, str | bytes | os.PathLike):
-        inputs = [inputs]
-    paths = [path_text("an input", path) for path in inputs]
+    paths = [path_text("an input", path) for path in _as_list(inputs)]
     if len(" ".join(paths)) > _MAX_INPUT_CHARACTERS:
         return [f"--inputs-json={_save_json(scratch / 'inputs.json', paths)}"]
     return ["--", *paths]  # after the dashes, a path may start with one

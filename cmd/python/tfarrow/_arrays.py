@@ -37,7 +37,7 @@ def _leaves(name: str, kind: pa.DataType, fields: tuple[int, ...] = (), has_mask
         for i, field in enumerate(kind):
             yield from _leaves(f"{name}/{field.name}", field.type, (*fields, i), has_mask)
     elif pa.types.is_nested(kind):
-        yield from _leaves(name, kind.value_type, fields, has_mask or not pa.types.is_fixed_size_list(kind))
+        yield from _leaves(name, kind.field(0).type, fields, has_mask or not pa.types.is_fixed_size_list(kind))
     else:
         yield _Leaf(name, fields, kind, has_mask)
 
@@ -98,9 +98,10 @@ def _to_numpy(array: pa.Array, leaf: _Leaf, filler: pa.Scalar | None) -> tuple[A
             shape += (array.type.list_size,)
             array = _items(array)
         else:
-            lengths = _pad(np.diff(array.offsets.to_numpy()).reshape(shape), mask, 0)
+            offsets = array.offsets.to_numpy()
+            lengths = _pad(np.diff(offsets).reshape(shape), mask, 0)
             mask = np.arange(lengths.max(initial=0)) < lengths[..., None]
-            array = array.flatten()
+            array = array.values[offsets[0]:offsets[-1]]  # a map has no flatten
             shape = (len(array),)
 
     if array.null_count and filler is not None:
