@@ -3,8 +3,6 @@ package pqwrite
 import (
 	"math/bits"
 	"slices"
-
-	"github.com/apache/arrow-go/v18/parquet"
 )
 
 // blobSize is the mean size from which strings are not worth hashing.
@@ -51,10 +49,10 @@ func (c *chunk) applyDictionary(p *page, isEarly bool, scratch *scratch) {
 
 // suitsDictionary leaves out what seldom repeats: blobs, and the floats of vectors.
 func (l *leaf) suitsDictionary(first *page) bool {
-	if l.physical == parquet.Types.ByteArray {
+	if l.physical == byteArrayType {
 		return first.body.used < blobSize*first.values
 	}
-	return l.physical != parquet.Types.Boolean && (!l.isFloat() || l.maxRep == 0)
+	return l.physical != booleanType && (!l.isFloat() || l.maxRep == 0)
 }
 
 // indexPage reports whether the page now has indices. If not, the dictionary must be closed.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
@@ -36,15 +35,15 @@ func (c *compressor) memory() int { return cap(c.in) + cap(c.out) }
 func (c *compressor) withoutBuffers() compressor { return compressor{zstd: c.zstd} }
 
 // compress replaces a page's levels and body with two parts that are, one after the other, their compressed form.
-func (c *compressor) compress(p *page, compression compress.Compression) error {
+func (c *compressor) compress(p *page, compression Compression) error {
 	var err error
 	switch compression {
-	case compress.Codecs.Uncompressed:
+	case uncompressed:
 		return nil
-	case compress.Codecs.Snappy:
+	case snappyCodec:
 		c.compressSnappy(p)
 		return nil
-	case compress.Codecs.Zstd:
+	case zstdCodec:
 		err = c.compressZstd(p)
 	default:
 		err = c.compressGzip(p)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/parquet"
 )
 
 // DELTA_BINARY_PACKED stores the differences between neighbours, in blocks. A
@@ -23,7 +22,7 @@ const (
 // suitsDeltas reports whether a page has integers so close together that no
 // difference overflows. The format lets them wrap, but not every reader does.
 func (l *leaf) suitsDeltas(p *page) bool {
-	if !p.bounds.hasBounds || l.physical != parquet.Types.Int32 && l.physical != parquet.Types.Int64 {
+	if !p.bounds.hasBounds || l.physical != int32Type && l.physical != int64Type {
 		return false
 	}
 	least, most := p.bounds.numberBounds(l)

@@ -3,9 +3,6 @@ package pqwrite
 import (
 	"bufio"
 	"io"
-
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 )
 
 const magic = "PAR1"
@@ -21,7 +18,7 @@ type fileWriter struct {
 	out         *bufio.Writer
 	offset      int64
 	layout      *layout
-	compression compress.Compression
+	compression Compression
 	thrift      *thriftWriter
 
 	// pages are those of the current chunk, and group is the current row group.
@@ -54,7 +51,7 @@ type pageIndex struct {
 	offset  int64 // once it is written
 }
 
-func newFileWriter(w io.Writer, l *layout, compression compress.Compression) *fileWriter {
+func newFileWriter(w io.Writer, l *layout, compression Compression) *fileWriter {
 	f := &fileWriter{out: bufio.NewWriterSize(w, 64<<10), layout: l, compression: compression, thrift: newThriftWriter()}
 	_ = f.write([]byte(magic)) // only buffered
 	return f
@@ -99,8 +96,8 @@ func (f *fileWriter) describePage(p *page) {
 	t.structure(5, func() {
 		t.int32(1, p.entries)
 		t.int32(2, int(p.form.encoding()))
-		t.int32(3, int(parquet.Encodings.RLE)) // of the definition levels
-		t.int32(4, int(parquet.Encodings.RLE)) // of the repetition levels
+		t.int32(3, int(rleEncoding)) // of the definition levels
+		t.int32(4, int(rleEncoding)) // of the repetition levels
 	})
 }
 

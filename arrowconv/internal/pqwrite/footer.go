@@ -11,7 +11,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/apache/thrift/lib/go/thrift"
 )
 
@@ -56,14 +55,13 @@ func (f *fileWriter) writeIndexes(indexOf func(*writtenChunk) *pageIndex) {
 // describeFile writes a FileMetaData.
 func (f *fileWriter) describeFile(pairs map[string]string) {
 	t := f.thrift
-	elements := schema.ToThrift(f.layout.root)
 	keys := slices.Sorted(maps.Keys(pairs))
 	var rows int64
 	for _, group := range f.groups {
 		rows += group.rows
 	}
 	t.int32(1, formatVersion)
-	t.list(2, thrift.STRUCT, len(elements), func(i int) { _ = elements[i].Write(t.ctx, t.protocol) })
+	t.structures(2, len(f.layout.elements), func(i int) { f.layout.elements[i].describe(t) })
 	t.int64(3, rows)
 	t.structures(4, len(f.groups), func(i int) { f.groups[i].describe(t) })
 	t.structures(5, len(keys), func(i int) {

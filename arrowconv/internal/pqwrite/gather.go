@@ -2,8 +2,6 @@ package pqwrite
 
 import (
 	"encoding/binary"
-
-	"github.com/apache/arrow-go/v18/parquet"
 )
 
 // A page's values are gathered in the plain encoding: numbers side by side, and
@@ -35,7 +33,7 @@ func (l *leaf) gather(dst *buffer, runs []run) error {
 func (l *leaf) gatheredSize(r run) int {
 	count := r.to - r.from
 	switch {
-	case l.physical == parquet.Types.ByteArray:
+	case l.physical == byteArrayType:
 		return lengthSize*count + r.array.start(r.to) - r.array.start(r.from)
 	case l.isNarrow():
 		return count * l.arrowWidth
@@ -50,7 +48,7 @@ func (l *leaf) gatherRun(out []byte, r run) error {
 		gatherStrings(out, v.data, v.ends32[r.from:r.to+1])
 	case v.ends64 != nil:
 		gatherStrings(out, v.data, v.ends64[r.from:r.to+1])
-	case l.physical == parquet.Types.Boolean:
+	case l.physical == booleanType:
 		for i := r.from; i < r.to; i++ {
 			out[i-r.from] = v.data[i>>3] >> (i & 7) & 1
 		}

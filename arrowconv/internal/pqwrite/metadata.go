@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/thrift/lib/go/thrift"
 )
 
@@ -40,9 +38,9 @@ func summarize(l *leaf, pages []writtenPage) *chunkSummary {
 }
 
 // describe writes a ColumnMetaData.
-func (s *chunkSummary) describe(t *thriftWriter, compression compress.Compression) {
+func (s *chunkSummary) describe(t *thriftWriter, compression Compression) {
 	forms := slices.Sorted(maps.Keys(s.pagesByForm))
-	encodings := []parquet.Encoding{parquet.Encodings.RLE} // of the levels
+	encodings := []encoding{rleEncoding} // of the levels
 	for _, form := range forms {
 		if !slices.Contains(encodings, form.encoding()) {
 			encodings = append(encodings, form.encoding())

@@ -4,9 +4,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"math"
-
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 )
 
 var errPageTooLarge = errors.New("a value is too large for a Parquet page of 2 GiB")
@@ -22,14 +19,14 @@ const (
 	dictionaryForm                 // the values of a dictionary
 )
 
-func (f pageForm) encoding() parquet.Encoding {
+func (f pageForm) encoding() encoding {
 	switch f {
 	case indexForm:
-		return parquet.Encodings.RLEDict
+		return dictionaryEncoding
 	case deltaForm:
-		return parquet.Encodings.DeltaBinaryPacked
+		return deltaEncoding
 	}
-	return parquet.Encodings.Plain
+	return plainEncoding
 }
 
 type pageCounts struct{ rows, entries, values int }
@@ -53,7 +50,7 @@ type page struct {
 func (p *page) storedSize() int64 { return int64(len(p.levels) + p.body.used) }
 
 // encode does all that needs no other page.
-func (p *page) encode(l *leaf, compression compress.Compression, scratch *scratch) error {
+func (p *page) encode(l *leaf, compression Compression, scratch *scratch) error {
 	if p.storedSize() > math.MaxInt32 {
 		return errPageTooLarge
 	}
@@ -82,7 +79,7 @@ func (p *page) encode(l *leaf, compression compress.Compression, scratch *scratc
 func (p *page) encodePlain(l *leaf, scratch *scratch) {
 	p.findBounds(l)
 	switch {
-	case l.physical == parquet.Types.Boolean:
+	case l.physical == booleanType:
 		packBooleans(&p.body)
 	case l.suitsDeltas(p):
 		scratch.encoded = l.appendDeltas(scratch.encoded[:0], p.body.bytes())
@@ -100,9 +97,9 @@ func (p *page) findBounds(l *leaf) {
 		return
 	}
 	switch l.physical {
-	case parquet.Types.Boolean:
+	case booleanType:
 		p.bounds.addBounds(intBounds(p.body.bytes()))
-	case parquet.Types.ByteArray:
+	case byteArrayType:
 		var bounds stringBounds
 		for gathered := p.body.bytes(); len(gathered) > 0; {
 			value, rest := nextString(gathered)

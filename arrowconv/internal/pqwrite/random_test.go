@@ -12,7 +12,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
@@ -123,7 +122,7 @@ func (r random) batch(schema *arrow.Schema, rows int) arrow.RecordBatch {
 }
 
 func defaults(t testing.TB) Options {
-	return Options{Pool: work.NewPool(2, 256<<20), Allocator: kit.Allocator(t), Compression: compress.Codecs.Snappy}
+	return Options{Pool: work.NewPool(2, 256<<20), Allocator: kit.Allocator(t), Compression: snappyCodec}
 }
 
 // withPages returns options that end segments and pages at about that many bytes.
@@ -181,9 +180,9 @@ func TestRandomSchemasReadBack(t *testing.T) {
 			options.RowGroupBytes = pick[int64](r, 300, 5000, 0, 0)
 			options.limits.groupBytes = pick[int64](r, 2000, 1<<20)
 			options.limits.segmentRows = pick[int64](r, 7, 1000)
-			options.Compression = pick(r, compress.Codecs.Snappy, compress.Codecs.Uncompressed)
+			options.Compression = pick(r, snappyCodec, uncompressed)
 			if options.limits.pageBytes > 100 {
-				options.Compression = pick(r, compress.Codecs.Snappy, compress.Codecs.Zstd, compress.Codecs.Gzip)
+				options.Compression = pick(r, snappyCodec, zstdCodec, gzipCodec)
 			}
 			file := roundTrip(t, options, batches...)
 			options.Pool = work.NewPool(7, pick[int64](r, 1, 1<<30))

@@ -6,10 +6,8 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	spec "github.com/tfarrow/tfarrow/schema"
+	"github.com/tfarrow/tfarrow/schema"
 )
 
 // maxDepth keeps definition levels within a byte, and below its top bit.
@@ -37,32 +35,25 @@ type level struct {
 }
 
 type layout struct {
-	root   *schema.GroupNode
-	stored *arrow.Schema
-	leaves []leaf
+	// elements are Parquet's schema, from its root on.
+	elements []schemaElement
+	stored   *arrow.Schema
+	leaves   []leaf
 }
 
 func newLayout(s *arrow.Schema) (*layout, error) {
 	if s.NumFields() == 0 {
 		return nil, errors.New("a Parquet file needs a column: without one, readers fail or lose the row count")
 	}
-	l := new(layout)
-	var nodes schema.FieldList
+	l := &layout{elements: []schemaElement{{name: "schema", repetition: ofRoot, children: s.NumFields()}}}
 	var stored []arrow.Field
 	for i, field := range s.Fields() {
-		node, err := l.addNode(field, field.Name, leaf{field: i, name: field.Name})
-		if err != nil {
+		if err := l.addNode(field, schemaElement{name: field.Name, repetition: required}, leaf{field: i, name: field.Name}); err != nil {
 			return nil, fmt.Errorf("column %q: %w", field.Name, err)
 		}
-		nodes = append(nodes, node)
 		stored = append(stored, storedField(field, false))
 	}
-	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, -1)
-	if err != nil {
-		return nil, err
-	}
 	metadata := s.Metadata()
-	l.root = root
 	l.stored = arrow.NewSchema(stored, &metadata)
 	for i := range l.leaves {
 		l.leaves[i].constant = newConstantLevels(&l.leaves[i])
@@ -70,18 +61,20 @@ func newLayout(s *arrow.Schema) (*layout, error) {
 	return l, nil
 }
 
-// addNode returns the Parquet node of a field, and adds its leaves, which extend above.
-func (l *layout) addNode(field arrow.Field, name string, above leaf) (schema.Node, error) {
+// addNode completes the element of a field, and adds it and those below it. Their leaves extend above.
+func (l *layout) addNode(field arrow.Field, element schemaElement, above leaf) error {
 	if len(above.path) >= maxDepth {
-		return nil, fmt.Errorf("more than %d levels of nesting", maxDepth)
+		return fmt.Errorf("more than %d levels of nesting", maxDepth)
 	}
-	above.nodeNames = append(slices.Clip(above.nodeNames), name)
-	repetition := parquet.Repetitions.Required
+	above.nodeNames = append(slices.Clip(above.nodeNames), element.name)
 	if field.Nullable {
-		repetition = parquet.Repetitions.Optional
+		element.repetition = optional
 		above.maxDef++
 	}
 	here := level{kind: field.Type.ID(), nullable: mayBeNull(field), def: above.maxDef, rep: above.maxRep}
+	if fixed, ok := field.Type.(*arrow.FixedSizeListType); ok {
+		here.size = int(fixed.Len())
+	}
 	below := func(here level) leaf {
 		extended := above
 		extended.path = append(slices.Clone(above.path), here)
@@ -89,75 +82,56 @@ func (l *layout) addNode(field arrow.Field, name string, above leaf) (schema.Nod
 	}
 	switch here.kind {
 	case arrow.STRUCT:
-		var children schema.FieldList
-		for i, child := range field.Type.(*arrow.StructType).Fields() {
-			here.child = i
-			node, err := l.addNode(child, child.Name, below(here))
-			if err != nil {
-				return nil, err
-			}
-			children = append(children, node)
-		}
+		children := field.Type.(*arrow.StructType).Fields()
 		if len(children) == 0 {
-			return nil, errors.New("cannot write a struct without fields to Parquet")
+			return errors.New("cannot write a struct without fields to Parquet")
 		}
-		return schema.NewGroupNode(name, repetition, children, -1)
-	case arrow.LIST, arrow.LARGE_LIST, arrow.FIXED_SIZE_LIST:
-		if fixed, ok := field.Type.(*arrow.FixedSizeListType); ok {
-			here.size = int(fixed.Len())
+		element.children = len(children)
+		l.elements = append(l.elements, element)
+		for i, child := range children {
+			here.child = i
+			if err := l.addNode(child, schemaElement{name: child.Name}, below(here)); err != nil {
+				return err
+			}
 		}
+		return nil
+	case arrow.LIST, arrow.LARGE_LIST, arrow.FIXED_SIZE_LIST, arrow.MAP:
 		above.maxDef++
 		above.maxRep++
-		above.nodeNames = append(slices.Clip(above.nodeNames), "list")
-		element, err := l.addNode(field.Type.(arrow.ListLikeType).ElemField(), "element", below(here))
-		if err != nil {
-			return nil, err
-		}
-		repeated, err := schema.NewGroupNode("list", parquet.Repetitions.Repeated, schema.FieldList{element}, -1)
-		if err != nil {
-			return nil, err
-		}
-		return schema.NewGroupNodeLogical(name, repetition, schema.FieldList{repeated}, schema.NewListLogicalType(), -1)
-	case arrow.MAP:
-		above.maxDef++
-		above.maxRep++
-		return l.addMap(field.Type.(*arrow.MapType), name, repetition, below(here))
+		return l.addList(field.Type.(arrow.ListLikeType), element, below(here))
 	default:
-		return l.addLeaf(field.Type, name, repetition, below(here))
+		return l.addLeaf(field.Type, element, below(here))
 	}
 }
 
-// addMap is like a list of structs, but that Parquet has one repeated group for the two levels.
-func (l *layout) addMap(dataType *arrow.MapType, name string, repetition parquet.Repetition, above leaf) (schema.Node, error) {
-	node, err := l.addNode(arrow.Field{Type: dataType.Elem()}, "key_value", above)
-	if err != nil {
-		return nil, err
+// addList adds a list or a map. A list has a repeated group around its element, and a map repeats the struct of its entries itself.
+func (l *layout) addList(dataType arrow.ListLikeType, element schemaElement, above leaf) error {
+	element.children = 1
+	if dataType.ID() == arrow.MAP {
+		element.logical = mapLogical
+		l.elements = append(l.elements, element)
+		return l.addNode(arrow.Field{Type: dataType.Elem()}, schemaElement{name: "key_value", repetition: repeated}, above)
 	}
-	entry := node.(*schema.GroupNode)
-	repeated, err := schema.NewGroupNode("key_value", parquet.Repetitions.Repeated, schema.FieldList{entry.Field(0), entry.Field(1)}, -1)
-	if err != nil {
-		return nil, err
-	}
-	return schema.NewGroupNodeLogical(name, repetition, schema.FieldList{repeated}, schema.MapLogicalType{}, -1)
+	element.logical = listLogical
+	l.elements = append(l.elements, element, schemaElement{name: "list", repetition: repeated, children: 1})
+	above.nodeNames = append(slices.Clip(above.nodeNames), "list")
+	return l.addNode(dataType.ElemField(), schemaElement{name: "element"}, above)
 }
 
-func (l *layout) addLeaf(dataType arrow.DataType, name string, repetition parquet.Repetition, leaf leaf) (schema.Node, error) {
-	values, err := valueTypeOf(dataType)
-	if err != nil {
-		return nil, err
+func (l *layout) addLeaf(dataType arrow.DataType, element schemaElement, leaf leaf) (err error) {
+	if leaf.valueType, err = valueTypeOf(dataType); err != nil {
+		return err
 	}
-	leaf.valueType = values
+	element.physical = leaf.physical
+	element.logical = leaf.logical
+	l.elements = append(l.elements, element)
 	l.leaves = append(l.leaves, leaf)
-	logical := values.logical
-	if logical == nil {
-		logical = schema.NoLogicalType{}
-	}
-	return schema.NewPrimitiveNodeLogical(name, repetition, logical, values.physical, -1, -1)
+	return nil
 }
 
 // mayBeNull is false for a field that is nullable only in name.
 func mayBeNull(field arrow.Field) bool {
-	return field.Nullable && field.Metadata.FindKey(spec.NeverNullKey) < 0
+	return field.Nullable && field.Metadata.FindKey(schema.NeverNullKey) < 0
 }
 
 // storedField returns a field as readers should take it. It makes a list of each

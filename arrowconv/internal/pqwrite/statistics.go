@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/parquet"
 )
 
 const (
@@ -95,9 +94,9 @@ const signBit64 = math.MinInt64
 
 func (s *statistics) addNumbers(l *leaf, data []byte) {
 	switch {
-	case l.physical == parquet.Types.Float:
+	case l.physical == floatType:
 		s.addFloats(data)
-	case l.physical == parquet.Types.Double:
+	case l.physical == doubleType:
 		s.addDoubles(data)
 	case l.width == 4 && l.unsigned:
 		s.addBounds(intBounds(arrow.GetData[uint32](data)))
@@ -133,7 +132,7 @@ func (s *statistics) encode(l *leaf, maxSize int) (encodedBounds, bool) {
 	if !s.hasBounds || s.hasNaN {
 		return encodedBounds{}, false
 	}
-	if l.physical == parquet.Types.ByteArray {
+	if l.physical == byteArrayType {
 		most, ok := upperBound(s.mostText, l.text, maxSize)
 		return encodedBounds{
 			least:        lowerBound(s.leastText, l.text, maxSize),
@@ -164,9 +163,9 @@ func (s *statistics) numberBounds(l *leaf) (least, most int64) {
 		most = 0
 	}
 	switch {
-	case l.physical == parquet.Types.Float:
+	case l.physical == floatType:
 		return int64(floatOrder(int32(least))), int64(floatOrder(int32(most)))
-	case l.physical == parquet.Types.Double:
+	case l.physical == doubleType:
 		return doubleOrder(least), doubleOrder(most)
 	case l.width == 8 && l.unsigned:
 		return least ^ signBit64, most ^ signBit64

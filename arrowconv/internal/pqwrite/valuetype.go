@@ -6,15 +6,13 @@ import (
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
 // A valueType is how Parquet stores the values of one Arrow type.
 type valueType struct {
-	physical parquet.Type
-	logical  schema.LogicalType // nil for none
-	width    int                // of a number in Parquet
+	physical physicalType
+	logical  *logicalType // nil for none
+	width    int          // of a number in Parquet
 	unsigned bool
 	text     bool
 
@@ -27,24 +25,24 @@ type valueType struct {
 
 // valueTypes holds every type that needs no parameter.
 var valueTypes = map[arrow.Type]valueType{
-	arrow.BOOL:         {physical: parquet.Types.Boolean},
+	arrow.BOOL:         {physical: booleanType},
 	arrow.INT8:         narrowInteger[int8](),
 	arrow.INT16:        narrowInteger[int16](),
-	arrow.INT32:        {physical: parquet.Types.Int32, width: 4},
-	arrow.INT64:        {physical: parquet.Types.Int64, width: 8},
+	arrow.INT32:        {physical: int32Type, width: 4},
+	arrow.INT64:        {physical: int64Type, width: 8},
 	arrow.UINT8:        narrowInteger[uint8](),
 	arrow.UINT16:       narrowInteger[uint16](),
-	arrow.UINT32:       {physical: parquet.Types.Int32, width: 4, unsigned: true, logical: schema.NewIntLogicalType(32, false)},
-	arrow.UINT64:       {physical: parquet.Types.Int64, width: 8, unsigned: true, logical: schema.NewIntLogicalType(64, false)},
-	arrow.FLOAT32:      {physical: parquet.Types.Float, width: 4},
-	arrow.FLOAT64:      {physical: parquet.Types.Double, width: 8},
-	arrow.BINARY:       {physical: parquet.Types.ByteArray},
-	arrow.LARGE_BINARY: {physical: parquet.Types.ByteArray},
-	arrow.STRING:       {physical: parquet.Types.ByteArray, text: true, logical: schema.StringLogicalType{}},
-	arrow.LARGE_STRING: {physical: parquet.Types.ByteArray, text: true, logical: schema.StringLogicalType{}},
-	arrow.DATE32:       {physical: parquet.Types.Int32, width: 4, logical: schema.DateLogicalType{}},
+	arrow.UINT32:       {physical: int32Type, width: 4, unsigned: true, logical: integerLogical(32, false)},
+	arrow.UINT64:       {physical: int64Type, width: 8, unsigned: true, logical: integerLogical(64, false)},
+	arrow.FLOAT32:      {physical: floatType, width: 4},
+	arrow.FLOAT64:      {physical: doubleType, width: 8},
+	arrow.BINARY:       {physical: byteArrayType},
+	arrow.LARGE_BINARY: {physical: byteArrayType},
+	arrow.STRING:       {physical: byteArrayType, text: true, logical: stringLogical},
+	arrow.LARGE_STRING: {physical: byteArrayType, text: true, logical: stringLogical},
+	arrow.DATE32:       {physical: int32Type, width: 4, logical: dateLogical},
 	arrow.DATE64: {
-		physical: parquet.Types.Int32, width: 4, logical: schema.DateLogicalType{},
+		physical: int32Type, width: 4, logical: dateLogical,
 		convert: millisecondsToDays, arrowWidth: 8, readBack: arrow.FixedWidthTypes.Date32,
 	},
 }
@@ -56,13 +54,13 @@ func valueTypeOf(dataType arrow.DataType) (valueType, error) {
 	t, ok := valueTypes[dataType.ID()]
 	if !ok {
 		return t, fmt.Errorf("cannot write the type %s to Parquet: want bool, an integer, float32, float64, binary, utf8, a date or a timestamp, "+
-			"or lists or structs of them", dataType)
+			"or lists, maps or structs of them", dataType)
 	}
 	return t, nil
 }
 
 func (t *valueType) isFloat() bool {
-	return t.physical == parquet.Types.Float || t.physical == parquet.Types.Double
+	return t.physical == floatType || t.physical == doubleType
 }
 
 // isNarrow reports whether the values are integers of 8 or 16 bits.
@@ -76,8 +74,8 @@ func narrowInteger[T narrow]() valueType {
 	bits := arrowType.(arrow.FixedWidthDataType).BitWidth()
 	signed := arrow.IsSignedInteger(arrowType.ID())
 	return valueType{
-		physical:   parquet.Types.Int32,
-		logical:    schema.NewIntLogicalType(int8(bits), signed),
+		physical:   int32Type,
+		logical:    integerLogical(bits, signed),
 		width:      4,
 		unsigned:   !signed,
 		arrowWidth: bits / 8,
@@ -93,14 +91,14 @@ func narrowInteger[T narrow]() valueType {
 
 // timestampType stores seconds, which Parquet lacks, as milliseconds.
 func timestampType(timestamp *arrow.TimestampType) valueType {
-	units := map[arrow.TimeUnit]schema.TimeUnitType{
-		arrow.Second:      schema.TimeUnitMillis,
-		arrow.Millisecond: schema.TimeUnitMillis,
-		arrow.Microsecond: schema.TimeUnitMicros,
-		arrow.Nanosecond:  schema.TimeUnitNanos,
+	units := map[arrow.TimeUnit]int16{
+		arrow.Second:      millisUnit,
+		arrow.Millisecond: millisUnit,
+		arrow.Microsecond: microsUnit,
+		arrow.Nanosecond:  nanosUnit,
 	}
 	isInstant := timestamp.TimeZone != ""
-	t := valueType{physical: parquet.Types.Int64, width: 8, logical: schema.NewTimestampLogicalType(isInstant, units[timestamp.Unit])}
+	t := valueType{physical: int64Type, width: 8, logical: timestampLogical(units[timestamp.Unit], isInstant)}
 	if timestamp.Unit == arrow.Second {
 		t.convert = secondsToMilliseconds
 		t.arrowWidth = 8

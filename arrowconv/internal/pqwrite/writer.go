@@ -21,7 +21,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
 )
@@ -41,7 +40,7 @@ var errAborted = errors.New("the writer was aborted")
 type Options struct {
 	Pool        *work.Pool
 	Allocator   memory.Allocator
-	Compression compress.Compression
+	Compression Compression
 	// RowGroupBytes is the size of a row group in Arrow. If it is 0, they are sized by what they store.
 	RowGroupBytes int64
 
@@ -52,7 +51,7 @@ type Options struct {
 type Writer struct {
 	pool        *work.Pool
 	allocator   memory.Allocator // which charges the pool
-	compression compress.Compression
+	compression Compression
 	layout      *layout
 	limits      limits
 	failure     atomic.Pointer[error]

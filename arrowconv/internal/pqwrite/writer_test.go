@@ -16,7 +16,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -294,15 +293,15 @@ func TestPagesThatSnappyCannotShrink(t *testing.T) {
 	for name, values := range map[string]arrow.Array{
 		"noise": vectorsOf(1000, numbersOf(noise...)), "partly zero": vectorsOf(1000, numbersOf(partlyZero...)), "blobs": stringsOf(arrow.BinaryTypes.Binary, blobs...),
 	} {
-		for _, codec := range []compress.Compression{compress.Codecs.Snappy, compress.Codecs.Uncompressed} {
+		for _, codec := range []Compression{snappyCodec, uncompressed} {
 			batch, options := batchOf(values), defaults(t)
 			options.Compression = codec
 			data := roundTrip(t, options, batch)
 			if !bytes.Equal(data, write(t, options, batch.NewSlice(0, 7), batch.NewSlice(7, 8), batch.NewSlice(8, batch.NumRows()))) {
 				t.Errorf("%s: the bytes depend on the batching", name)
 			}
-			if name == "partly zero" && (len(data) < 1_500_000) != (codec == compress.Codecs.Snappy) {
-				t.Errorf("%s with %s takes %d bytes", name, codec, len(data))
+			if name == "partly zero" && (len(data) < 1_500_000) != (codec == snappyCodec) {
+				t.Errorf("%v with %v takes %d bytes", name, codec, len(data))
 			}
 		}
 	}
@@ -353,7 +352,7 @@ func BenchmarkEncode(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			batch := batchOf(c.values)
-			options := Options{Pool: work.NewPool(1, 256<<20), Allocator: memory.DefaultAllocator, Compression: compress.Codecs.Snappy}
+			options := Options{Pool: work.NewPool(1, 256<<20), Allocator: memory.DefaultAllocator, Compression: snappyCodec}
 			w := kit.Must(NewWriter(io.Discard, batch.Schema(), options))(b)
 			defer w.Abort()
 			b.SetBytes(newViews(batch)[0].arrowBits(0, c.values.Len()) / 8)
