@@ -2,6 +2,7 @@ package message
 
 import (
 	"encoding/binary"
+	"errors"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -250,8 +251,14 @@ func (d *Decoder) spend(bytes int64) error {
 	return d.pay()
 }
 
+var errExpands = cause.Errorf(cause.ErrLimit, "it expands the record past the limit of 2 GiB; pick fewer of its leaves with --columns")
+
 func (d *Decoder) pay() error {
 	owed := d.owed
 	d.owed = 0
-	return d.env.Typed.Room.Spend(owed)
+	err := d.env.Typed.Room.Spend(owed)
+	if errors.Is(err, cause.ErrLimit) {
+		return errExpands
+	}
+	return err
 }
