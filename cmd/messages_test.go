@@ -29,6 +29,7 @@ func TestFlagsTakeThePathsOfAMessage(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--columns day,tracks.states.y,id":                       `{"day": 1, "tracks": [{"states": [{"y": 2}, {"y": null}]}], "id": "a"}`,
 		"--columns by.value.id":                                  `{"by": [{"key": "k", "value": {"id": 7}}]}`,
+		"--columns by.key --exclude by.value.states":             `{"by": [{"key": "k", "value": {"id": 7}}]}`,
 		"--columns *.x --exclude by":                             `{"tracks": [{"states": [{"x": 1}, {"x": 3}]}]}`,
 		"--columns *,id --exclude tracks.states,by,raw,day":      `{"tracks": [{"id": 7}], "id": "a"}`,
 		"--columns raw --decode raw=uint8[2] --rename raw=pair":  `{"pair": [5, 6]}`,
@@ -43,11 +44,25 @@ func TestFlagsTakeThePathsOfAMessage(t *testing.T) {
 		"--exclude id,by,raw,day,tracks.*": "leaves no column", "--bytes tracks.id": "does not hold bytes", "--decode tracks=bool": "of the type message",
 		"--decode by.key=uint8": "key of a map", "--utf8 auto": "by their paths", "--format example": "need the format protobuf",
 		"--explode tracks.states": "no list column", "--rename id=day": "--rename", "--print-survey": "no features to survey",
+		"--columns by.key --exclude by.value": "needs both", "--columns by.value.id --exclude by.key": "needs both",
+		"--columns by.key,by.value.states.x --exclude by.value.states": "needs both",
+		"--rename id=tracks.id": "a path into it", "--exclude raw --rename id=raw": "picked or not",
 	} {
 		action := []string{"-o", "out"}
 		kit.Mentions(t, f.run(2, "tf2arrow", slices.Concat(strings.Fields(flags), action, []string{"--spec", "trip.proto", "d"})...).stderr, want)
 	}
 	kit.Mentions(t, f.run(2, "tf2arrow", "--format", "protobuf", "d", "-o", "out").stderr, "--spec FILE.proto")
+}
+
+func TestAnExtensionIsNoPathIntoAField(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.write("e.proto", []byte(`syntax = "proto2"; package p; message P { optional int32 ext = 1; }
+		message E { optional P p = 1; extensions 9; } extend E { optional int32 ext = 9; }`))
+	f.write("in", kit.Framed(slices.Concat(kit.Field(1, kit.Varint(1, 1)), kit.Varint(9, 2))))
+	for flag, want := range map[string]string{"--exclude=p": `{"[p.ext]": 2}`, "--columns=p.ext": `{"p": {"ext": 1}}`} {
+		kit.Equal(t, []string{f.run(0, "tf2arrow", "--spec", "e.proto", "in", "--head", "1", flag).stdout}, []string{want + "\n"})
+	}
 }
 
 func TestInspectShowsTheLeavesOfAMessage(t *testing.T) {
@@ -100,6 +115,7 @@ func TestTensorBoardReadsOnlyTheLogsOfADirectory(t *testing.T) {
 	r := f.run(0, "tf2parquet", "--format", "tensorboard", "logs", "--exclude", "wall_time,summary", "--source-columns", "--strict", "-o", "out")
 	kit.Equal(t, f.rows("out"), []string{`3 "loss" 1.5 5 "logs/lr=5/events.out.tfevents.1" 1`})
 	kit.Mentions(t, r.stderr, "1 row of 2 records")
+	kit.Mentions(t, f.run(1, "tf2parquet", "logs/lr=5/events.out.tfevents.1", "--head", "1").stderr, "--format tensorboard")
 	f.write("none/model.ckpt", nil)
 	kit.Mentions(t, f.run(1, "tf2parquet", "--format", "tensorboard", "none", "--head", "1").stderr, "tfevents")
 }

@@ -230,7 +230,7 @@ func describeTarget(target any) string {
 	case strings.HasPrefix(name, "*[]"):
 		return "a list of objects"
 	case strings.HasPrefix(name, "*map"):
-		return "an object"
+		return `an object such as {"Kind": {"1": "CAR"}}`
 	case name == "*int" || name == "*int32":
 		return "a whole number"
 	case name == "*bool":

@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,7 +14,8 @@ import (
 // A Message describes one type of protobuf message. Package specfile makes these from .proto files and descriptor sets.
 type Message struct {
 	Name string `json:"name"`
-	// Fields are in the order of their columns. They include the known extensions, under their full names.
+	// Fields are in the order of their columns. They include the known extensions, under their full
+	// names. No name is a path into another field, so each path stands for one field.
 	Fields []MessageField `json:"fields,omitempty"`
 }
 
@@ -116,10 +118,15 @@ func (s *Spec) validateMessages() error {
 	}
 	for _, m := range s.Messages {
 		names, numbers := make(map[string]bool), make(map[int32]bool)
-		for _, f := range m.Fields {
+		for _, f := range slices.SortedStableFunc(slices.Values(m.Fields), func(a, b MessageField) int { return len(a.Name) - len(b.Name) }) {
 			err := s.validateField(f, byName)
-			if names[f.Name] || numbers[f.Number] {
-				err = errors.New("another field has the same name or number")
+			for start := range startsOf(f.Name) {
+				if names[start] { // which would make a path ambiguous
+					err = fmt.Errorf("its name is that of the field %q, or a path into it", start)
+				}
+			}
+			if numbers[f.Number] {
+				err = errors.New("another field has the same number")
 			}
 			if err != nil {
 				return invalid("message %q: field %q: %w", m.Name, f.Name, err)
@@ -188,12 +195,22 @@ func (s *Spec) validateRetypes() error {
 	return nil
 }
 
-// placesOfPrefixes returns, for each path and for all its starts that end before a dot, the index of the first path that has it.
+// startsOf yields a path and those that lead to it: for "a.b.c" also "a.b" and "a".
+func startsOf(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for end := len(path); end >= 0 && yield(path[:end]); {
+			end = strings.LastIndexByte(path[:end], '.')
+		}
+	}
+}
+
+// placesOfPrefixes has a key for each of the paths, and for each that leads to one. Its value
+// is the index of the first path that starts so: for "a.b" and "c", "a" and "a.b" have 0, and "c" has 1.
 func placesOfPrefixes(paths []string) map[string]int {
 	places := make(map[string]int)
 	for i, path := range slices.Backward(paths) {
-		for end := len(path); end >= 0; end = strings.LastIndexByte(path[:end], '.') {
-			places[path[:end]] = i
+		for start := range startsOf(path) {
+			places[start] = i
 		}
 	}
 	return places

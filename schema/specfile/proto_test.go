@@ -44,7 +44,7 @@ func TestTheMessageOfAProtoFile(t *testing.T) {
 		"part.proto": "p.Part, p.Other", "part.proto:Id": "p.Part.Id, p.Other.Id", "part.proto:Prat": `no message "Prat"`,
 		"part.proto:Other": "has no fields", "../loop.proto": "every message is used", "../text.binpb": "no FileDescriptorSet",
 		"../broken.proto": "../broken.proto: invalid spec: line 3: syntax error", "../imports.proto": "invalid spec: broken.proto: line 3",
-		"../far.proto": `line 1: the import "away.proto" is neither`,
+		"../far.proto": `line 1: the import "away.proto" is in none`,
 	} {
 		_, err := specfile.Load(path)
 		kit.Mentions(t, err, want)

@@ -46,7 +46,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 	_, err := load(t, "spec.yaml", "", "")
-	kit.Mentions(t, err, ".json, .py, .ipynb, .pbtxt, .txtpb or .pb")
+	kit.Mentions(t, err, ".json, .py, .ipynb, .pbtxt, .txtpb, .pb, .proto")
 }
 
 // parser returns a function that loads a file of some name from memory.

@@ -83,13 +83,25 @@ func (s Selection) ResolvePaths(spec *schema.Spec) ([]string, error) {
 			}
 		}
 	}
+	// A map has no keys without values, so its key alone stands for all of it.
+	for i, path := range picked {
+		if t.isKey(path) && !t.hasMoreOfMap(picked, path) {
+			picked[i] = t.parentOf[path]
+		}
+	}
 	isPicked := setOf(picked)
 	var paths []string
 	for _, path := range picked {
 		if !t.isBelowAny(path, isPicked) && !t.isBelowAny(path, isExcluded) {
-			if paths, err = t.appendRest(paths, path, isExcluded, holdsExcluded); err != nil {
-				return nil, err
-			}
+			paths = t.appendRest(paths, path, isExcluded, holdsExcluded)
+		}
+	}
+	for _, key := range t.all {
+		if !t.isKey(key) {
+			continue
+		}
+		if hasValue := t.hasMoreOfMap(paths, key); hasValue && isExcluded[key] || !hasValue && slices.Contains(paths, key) {
+			return nil, cause.Errorf(schema.ErrInvalid, "--exclude: the map %q needs both its key and its value; leave it out as a whole", t.parentOf[key])
 		}
 	}
 	if len(paths) == 0 {
@@ -98,22 +110,25 @@ func (s Selection) ResolvePaths(spec *schema.Spec) ([]string, error) {
 	return paths, nil
 }
 
+func (t *tree) isKey(path string) bool {
+	return t.isMap[t.parentOf[path]] && strings.HasSuffix(path, ".key")
+}
+
+// hasMoreOfMap reports whether some paths have more of a map than that key.
+func (t *tree) hasMoreOfMap(paths []string, key string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return path != key && IsWithin(path, t.parentOf[key]) })
+}
+
 // appendRest appends the paths of all that lies in a field and is not excluded.
-func (t *tree) appendRest(paths []string, field string, isExcluded, holdsExcluded map[string]bool) (_ []string, err error) {
+func (t *tree) appendRest(paths []string, field string, isExcluded, holdsExcluded map[string]bool) []string {
 	switch {
 	case isExcluded[field]:
-		return paths, nil
+		return paths
 	case !holdsExcluded[field]:
-		return append(paths, field), nil
+		return append(paths, field)
 	}
 	for _, child := range t.childrenOf[field] {
-		before := len(paths)
-		if paths, err = t.appendRest(paths, child, isExcluded, holdsExcluded); err != nil {
-			return nil, err
-		}
-		if t.isMap[field] && len(paths) == before {
-			return nil, cause.Errorf(schema.ErrInvalid, "--exclude: the map %q needs both its key and its value; leave it out as a whole", field)
-		}
+		paths = t.appendRest(paths, child, isExcluded, holdsExcluded)
 	}
-	return paths, nil
+	return paths
 }

@@ -24,10 +24,14 @@ var (
 		}},
 		{Name: "tensorflow.Summary", Fields: []schema.MessageField{{Name: "value", Number: 1, Type: "bytes", Label: schema.Repeated}}},
 	}}
-	valueSpec = schema.Spec{Format: schema.Protobuf, Messages: []schema.Message{
+	valueSpec = schema.Spec{Format: schema.Protobuf, Columns: []string{"tag", "node_name", "simple_value", "tensor"}, Messages: []schema.Message{
 		{Name: "tensorflow.Summary.Value", Fields: []schema.MessageField{
 			{Name: "tag", Number: 1, Type: "string"},
+			{Name: "node_name", Number: 7, Type: "string"},
 			{Name: "simple_value", Number: 2, Type: "float", Label: schema.Optional, OneOf: "value"},
+			{Name: "image", Number: 4, Type: "bytes", Label: schema.Optional, OneOf: "value"},
+			{Name: "histo", Number: 5, Type: "bytes", Label: schema.Optional, OneOf: "value"},
+			{Name: "audio", Number: 6, Type: "bytes", Label: schema.Optional, OneOf: "value"},
 			{Name: "tensor", Number: 8, Type: "bytes", Label: schema.Optional, OneOf: "value"},
 		}},
 	}}
@@ -113,7 +117,10 @@ func (e *Events) appendValue(data []byte) *record.Fault {
 	if fault := e.value.read(data); fault != nil {
 		return fault
 	}
-	tag, simple, tensor := e.value.nodes[0], e.value.nodes[1], e.value.nodes[2]
+	tag, nodeName, simple, tensor := e.value.nodes[0], e.value.nodes[1], e.value.nodes[2], e.value.nodes[3]
+	if len(tag.Value(0)) == 0 { // as early releases of TensorFlow named a tensor
+		tag = nodeName
+	}
 	e.tags.CopyRows(tag, 0, 1)
 	scalar, isScalar := e.scalarOf(tensor.Value(0))
 	if !simple.IsNull(0) {

@@ -92,10 +92,10 @@ func TestAnEventGivesARowForEachValue(t *testing.T) {
 		tensor("byte", kit.DTUint8, nil, kit.Field(4, []byte{200})),
 		tensor("long", dtInt64, nil, kit.Varint(10, -7)),
 		tensor("half", dtHalf, nil, kit.Varint(13, 0x3800)),
-		tensor("zero", kit.DTFloat, nil),
+		slices.Concat(tensor("", kit.DTFloat, nil), kit.Field(7, []byte("zero"))),
 		tensor("inexact", dtInt64, nil, kit.Varint(10, 1<<60+1)),
 		tensor("vector", kit.DTUint8, []int64{1}, kit.Field(4, []byte{1})),
-		value("picture", kit.Field(4)),
+		value("picture", []byte{0x15, 0, 0, 0, 0}, kit.Field(4)),
 	}
 	var summary []byte
 	for _, v := range values {

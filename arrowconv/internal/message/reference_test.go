@@ -130,10 +130,12 @@ func isSoundValue(value []byte, wireType protowire.Type, field protoreflect.Fiel
 	}
 	switch {
 	case wireType == protowire.BytesType && isPackable(field):
-		for size := 0; len(contents) > 0; contents = contents[size:] {
-			if size = protowire.ConsumeFieldValue(1, wireTypeOf(field), contents); size < 0 {
+		for len(contents) > 0 {
+			size := protowire.ConsumeFieldValue(1, wireTypeOf(field), contents)
+			if size < 0 {
 				return false
 			}
+			contents = contents[size:]
 		}
 	case wireType != wireTypeOf(field):
 		return false
@@ -170,8 +172,9 @@ func holdsField(values arrow.Array, row int, message protoreflect.Message, name 
 	start, end := lists.ValueOffsets(row)
 	var wanted, found int
 	if field.IsList() {
-		for wanted = 0; wanted < want.List().Len(); wanted++ {
-			if i := int(start) + wanted; i < int(end) && holdsValue(lists.ListValues(), i, field, want.List().Get(wanted)) {
+		wanted = want.List().Len()
+		for i := range min(wanted, int(end-start)) {
+			if holdsValue(lists.ListValues(), int(start)+i, field, want.List().Get(i)) {
 				found++
 			}
 		}

@@ -26,7 +26,7 @@ type run struct {
 	present [16]uint64
 }
 
-// scalarTags returns, for each one-byte tag, whether a run may have it.
+// scalarTags returns, for each one-byte tag, whether a run may have it. It may not have the field of a oneof, which would have to clear the others.
 func scalarTags(fields []field) (tags [128]bool) {
 	for _, f := range fields {
 		isScalar := !f.isList() && f.oneOf == nil && encodings[f.declared.Type].action != descend

@@ -60,7 +60,7 @@ type Table struct {
 	// byNumber has the index of each field. byLowNumber is the shortcut for the numbers of a one-byte tag, with -1 for none.
 	byNumber    map[protowire.Number]int
 	byLowNumber [16]int
-	// isScalar is as [scalarTags] returns it.
+	// isScalar says, for each one-byte tag, whether a [run] may have it.
 	isScalar [128]bool
 }
 

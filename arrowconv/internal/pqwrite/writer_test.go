@@ -325,7 +325,7 @@ func TestRefusals(t *testing.T) {
 	for want, fields := range map[string][]arrow.Field{
 		"needs a column": nil,
 		`column "when": cannot write the type time32`: {{Name: "when", Type: arrow.ListOf(arrow.FixedWidthTypes.Time32s)}},
-		"cannot write the type map":                   {{Type: arrow.MapOf(arrow.BinaryTypes.String, arrow.BinaryTypes.String)}},
+		"cannot write the type float16":               {{Type: arrow.MapOf(arrow.BinaryTypes.String, arrow.FixedWidthTypes.Float16)}},
 		"a struct without fields":                     {{Type: arrow.StructOf()}},
 	} {
 		_, err := NewWriter(io.Discard, arrow.NewSchema(fields, nil), defaults(t))

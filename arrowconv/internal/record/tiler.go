@@ -2,6 +2,10 @@ package record
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
 )
@@ -118,6 +122,9 @@ func (t *Tiler) useOneByOne(first int) bool {
 func (t *Tiler) addFault(fault *Fault, record int) {
 	number, offset, length := t.block.Position(record)
 	fault.Length = length
+	if errors.Is(fault.Err, wire.ErrOtherMessage) && strings.Contains(path.Base(t.input.Name), "tfevents") {
+		fault.Err = fmt.Errorf("%w; a file with tfevents in its name may be for --format tensorboard", fault.Err)
+	}
 	t.faults = append(t.faults, fault.InInput(t.input, number, offset))
 }
 

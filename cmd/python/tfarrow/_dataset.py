@@ -152,6 +152,8 @@ class Dataset(ds.FileSystemDataset):  # type: ignore[misc]  # pyarrow has no typ
     def _scan(self, names: list[str], inputs: list[Json] | None, **flags: object) -> Generator[pa.RecordBatch, None, None]:
         table = self._table | {"columns": list(dict.fromkeys(names)), "inputs": self._table["inputs"] if inputs is None else inputs}
         with _reader.start([], self._flags | flags | {"table": table}) as reader:
+            # DuckDB takes the schema on trust, and would crash at other columns.
+            assert reader.schema.names == table["columns"], reader.schema.names
             yield from reader
 
     def _schema_of(self, columns: Columns) -> pa.Schema:

@@ -1,9 +1,11 @@
 package resolve
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/cause"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
 	"github.com/tfarrow/tfarrow/schema"
 )
@@ -35,14 +37,14 @@ func retypeOf(spec *schema.Spec, flag, path string) (*schema.Feature, error) {
 	return &spec.Features[len(spec.Features)-1], nil
 }
 
-// columnOfPath returns the one of a spec's columns that a path lies in. The name of an extension has dots too, so the longest counts.
-func columnOfPath(path string, columns []string) (found string) {
+// columnOfPath returns the one of a spec's columns that a path lies in, or "".
+func columnOfPath(path string, columns []string) string {
 	for _, column := range columns {
-		if choice.IsWithin(path, column) && len(column) > len(found) {
-			found = column
+		if choice.IsWithin(path, column) {
+			return column
 		}
 	}
-	return found
+	return ""
 }
 
 // renameFields renames the picked fields of a Protobuf spec's own message, and the paths that lead into them.
@@ -57,7 +59,7 @@ func (o *Options) renameFields(spec *schema.Spec, columns []schema.Column) error
 		return nil
 	}
 	if spec.Format == schema.TensorBoard {
-		return refusal.Errorf("--rename: the columns of the format tensorboard cannot be renamed")
+		return refusal.Errorf("--rename: the columns of the format tensorboard cannot be renamed; if a key=value folder has the name of one, rename the folder")
 	}
 	oldNames := spec.ColumnNames()
 	rename := func(path *string) {
@@ -79,6 +81,9 @@ func (o *Options) renameFields(spec *schema.Spec, columns []schema.Column) error
 		for i := range *paths {
 			rename(&(*paths)[i])
 		}
+	}
+	if err := cause.Unlabelled(schema.ErrInvalid, spec.Validate()); err != nil {
+		return fmt.Errorf("--rename: %w, whether that is picked or not", err)
 	}
 	return nil
 }

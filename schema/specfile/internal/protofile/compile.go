@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/bufbuild/protocompile"
 	"github.com/bufbuild/protocompile/reporter"
@@ -39,11 +40,11 @@ func (r Reader) Source(text []byte) (*schema.Spec, error) {
 		}
 		for _, folder := range folders {
 			imported, err := spectext.Read(r.Open, strings.TrimSuffix(folder, "/")+"/"+name)
-			if !errors.Is(err, fs.ErrNotExist) {
+			if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 				return protocompile.SearchResult{Source: bytes.NewReader(imported)}, err
 			}
 		}
-		return protocompile.SearchResult{}, fmt.Errorf("the import %q is neither in the file's folder nor above it; name its root with --proto-path", name)
+		return protocompile.SearchResult{}, fmt.Errorf("the import %q is in none of the folders %q; name its root with --proto-path", name, folders)
 	})
 }
 

@@ -150,6 +150,10 @@ func describeField(field protoreflect.FieldDescriptor) schema.MessageField {
 	f := schema.MessageField{Name: string(field.Name()), Number: int32(field.Number()), Type: field.Kind().String()}
 	if field.IsExtension() {
 		f.Name = string(field.FullName())
+		// With a field p beside it, p.ext would be a path into that. Protobuf's text format has these brackets too.
+		if first, _, _ := strings.Cut(f.Name, "."); field.ContainingMessage().Fields().ByName(protoreflect.Name(first)) != nil {
+			f.Name = "[" + f.Name + "]"
+		}
 	}
 	switch {
 	case field.Message() != nil:
