@@ -1,6 +1,7 @@
 package message
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strconv"
@@ -111,6 +112,10 @@ func (d *Decoder) appendPacked(f *field, row int, wireType protowire.Type, packe
 		return cause.Errorf(cause.ErrType, "a field of the type %s is stored as %s, but this is %s; the records may be of another message",
 			f.declared.Type, wireTypeNames[f.wireType], wireTypeNames[wireType])
 	}
+	f.padList(row + 1)
+	if f.action == copyNumber && f.wireType == protowire.VarintType && len(packed) <= maxShortRun {
+		return d.copyVarints(f, packed)
+	}
 	count, err := countPacked(f.wireType, packed)
 	if err == nil {
 		err = d.spend(int64(count) * f.rowBytes)
@@ -118,18 +123,12 @@ func (d *Decoder) appendPacked(f *field, row int, wireType protowire.Type, packe
 	if err != nil {
 		return err
 	}
-	f.padList(row + 1)
 	f.list.ExtendLastRow(count)
-	switch width := f.node.ValueWidth(); {
-	case f.action == copyNumber && f.wireType != protowire.VarintType:
-		f.node.AddRows(count)
-		f.node.Data.Append(packed)
-	case f.action == copyNumber && len(packed) <= maxShortRun:
-		f.node.AddRows(count)
-		return d.copyVarints(f.node.Data.Extend(count*width), width, packed)
-	default:
+	if f.action != copyNumber || f.wireType == protowire.VarintType {
 		return d.appendEach(f, packed)
 	}
+	f.node.AddRows(count)
+	f.node.Data.Append(packed)
 	return nil
 }
 
@@ -152,20 +151,28 @@ func countPacked(wireType protowire.Type, packed []byte) (count int, err error) 
 const maxShortRun = 256 << 10
 
 // copyVarints is the shortcut for a run of plain integers, which are 4 or 8 bytes wide.
-func (d *Decoder) copyVarints(out []byte, width int, packed []byte) error {
+func (d *Decoder) copyVarints(f *field, packed []byte) error {
 	if len(d.numbers) < len(packed) {
 		d.numbers = make([]int64, min(2*len(packed), maxShortRun))
 	}
 	count, err := wire.DecodeVarints(d.numbers, packed)
-	if width == 8 {
-		copy(arrow.GetData[int64](out), d.numbers[:count])
+	if err == nil {
+		err = d.spend(int64(count) * f.rowBytes)
+	}
+	if err != nil {
 		return err
 	}
-	narrow := arrow.GetData[int32](out)
-	for i, number := range d.numbers[:count] {
-		narrow[i] = int32(number)
+	f.list.ExtendLastRow(count)
+	f.node.AddRows(count)
+	out := f.node.Data.Extend(count * f.node.ValueWidth())
+	if f.node.ValueWidth() == 8 {
+		copy(out, arrow.GetBytes(d.numbers[:count]))
+		return nil
 	}
-	return err
+	for i, number := range d.numbers[:count] {
+		binary.LittleEndian.PutUint32(out[4*i:], uint32(number))
+	}
+	return nil
 }
 
 // appendEach takes any run that countPacked has accepted.

@@ -11,6 +11,9 @@ import (
 
 var errUnexpectedNull = errors.New("a null in a field that is not nullable")
 
+// maxShortList bounds the rows of which each null is marked by itself. In more, long stretches of nulls are likely.
+const maxShortList = 1024
+
 // A run is consecutive values, none of them null, in one leaf array.
 type run struct {
 	array    *view
@@ -104,6 +107,10 @@ func (s *shredder) walk(depth, from, to int, rep uint8) {
 	v := s.views[depth]
 	level := &s.leaf.path[depth]
 	first := s.entries
+	if depth == len(s.views)-1 && level.nullable && to-from <= maxShortList {
+		s.walkValues(v, from, to)
+		from = to
+	}
 	for from < to {
 		null := v.nextNull(from, to)
 		if null > from {
@@ -119,6 +126,21 @@ func (s *shredder) walk(depth, from, to int, rep uint8) {
 		s.addUndefined(from-null, level.rep, level.def-1)
 	}
 	s.rep[first] = rep
+}
+
+// walkValues is the shortcut for the leaf's own rows, where nulls may be many and scattered.
+func (s *shredder) walkValues(v *view, from, to int) {
+	s.prepare(to - from)
+	def := s.def[s.entries:]
+	s.entries += to - from
+	for at := from; at < to; {
+		null := v.nextNull(at, to)
+		s.addValues(v, at, null)
+		at = v.nextValid(null, to)
+		for ; null < at; null++ {
+			def[null-from]--
+		}
+	}
 }
 
 // addUndefined emits entries without a value: nulls, or empty lists.
