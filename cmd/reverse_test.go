@@ -54,7 +54,7 @@ func TestEveryCaseSurvivesTheWayBack(t *testing.T) {
 			}
 			f.run(0, "tf2parquet", args...)
 			spec := kit.Spec(readback.FooterValue(t, f.read("first.parquet"), schema.MetadataKey))
-			if len(spec.Explode) > 0 || spec.Format.IsRanking() && spec.Format != schema.RankingELWC {
+			if len(spec.Explode) > 0 || spec.Format.IsMessage() || spec.Format.IsRanking() && spec.Format != schema.RankingELWC {
 				kit.Mentions(t, f.run(2, back, "first.parquet", "-o", "back").stderr, "first.parquet", "cannot be")
 				return
 			}

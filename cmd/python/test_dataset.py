@@ -131,6 +131,7 @@ class Scanning(ModuleCase):
             import duckdb, resource, sys, tfarrow
             data = tfarrow.dataset(["blobs"] * int(sys.argv[1]))
             connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+            connection.sql("SET enable_progress_bar = false")  # which it would print after two seconds
             connection.sql("SELECT count(DISTINCT md5(blob)) FROM data").fetchall()
             connection.sql("SELECT * FROM data LIMIT 1").fetchall()
             print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))""")
