@@ -67,7 +67,7 @@ func TestPythonThatIsNotUnderstoodGivesItsLine(t *testing.T) {
 		dense("[SIZE], tf.int64"):                   "as in `SIZE = 128`",
 		dense("[None], tf.int64"):                   "must be integers that fit an int64, found None",
 		dense("[], tf.float64"):                     "records hold only float32, int64 and strings; write the stored type, such as tf.float32, and use --decode",
-		dense("[], tf.int64, default=0"):            "takes each of shape, dtype, default_value",
+		dense("[], tf.int64, default=0"):            "do not fit FixedLenFeature(shape, dtype, default_value)",
 		dense("[]"):                                 "needs the argument dtype",
 		dense("[9], tf.int64, [[0] * 9999] * 9999"): "pass the limit",
 		dense("[9], tf.int64, np.zeros(1 << 40)"):   "pass the limit",
@@ -93,10 +93,10 @@ func TestADefaultMayHaveAsManyValuesAsTheLimit(t *testing.T) {
 	kit.Equal(t, []string{outline(spec)}, []string{"x[4194304]"})
 }
 
-func TestPrintIsTheLastAdvice(t *testing.T) {
+func TestPassingTheDictIsTheLastAdvice(t *testing.T) {
 	for source, isAdvised := range map[string]bool{"[N], tf.int64": false, "[], tf.float64": false, "sizes(), tf.int64": true} {
 		_, err := load(t, "s.py", "{'x': FixedLenFeature("+source+")}", "")
-		if strings.Contains(err.Error(), "print(spec)") != isAdvised {
+		if strings.Contains(err.Error(), "pass the dict itself") != isAdvised {
 			t.Errorf("%s: %v", source, err)
 		}
 	}

@@ -33,6 +33,18 @@ func outline(spec *schema.Spec) string {
 
 // pythonScripts have the outlines of their specs.
 var pythonScripts = map[string]string{
+	`
+import tensorflow.compat.v1 as flow
+from tensorflow.keras import layers
+SHAPE = [2]
+layers.Input(SHAPE), flow.reshape(x, SHAPE), x.set_shape(SHAPE), logger.info('%s', SHAPE)
+spec = {'a': $(*SHAPE)}
+decoder = slim.tfexample_decoder.TFExampleDecoder(spec, handlers)`: "a[2]",
+	"spec = {'a': $()}\nparse_example(x, spec)\nother.add_label(spec)":                              "a",
+	"from config import *\nN = 2\nspec = {'a': $(N)}":                                               "a[2]",
+	"class C:\n  names = 'ab'\n  spec = {name: $() for name in names}":                              "a b",
+	"class C: pass\nspec = {'a': $(2 if C() else 3)}":                                               "a[2]",
+	"spec = {'a': $()}\nwith suppress(KeyError):\n  spec['b'] = $()":                                "a b",
 	"class R(Base):\n def spec(self):\n  self.config.size = 5\n  return {'a': $(self.config.size)}": "a[5]",
 	`
 spec = {}
@@ -161,7 +173,7 @@ with open(path) as f:
 	`
 size, path = 3, os.getcwd()
 spec = {'a': $(size)}
-shuffle(spec)
+print(spec, sorted(spec, key=order), np.random.choice(spec))
 names = [name for name in spec if wanted(name)]
 names.append('other')
 parse_example(x, spec)`: "a[3]",
@@ -183,7 +195,7 @@ def walk(tree, depth):
 def read():
     context_features = {'a': $()}
     sequence_features = {}
-    return Reader(context_features, sequence_features)`: "sequence_example a",
+    return context_features, sequence_features`: "sequence_example a",
 	`
 ds.map(partial(tf.io.parse_single_sequence_example, sequence_features={'s': VarLenFeature(tf.int64)}))`: "sequence_example steps:s",
 	`
@@ -270,15 +282,34 @@ func TestPythonScripts(t *testing.T) {
 
 // pythonUnknowns have the parts of their errors.
 var pythonUnknowns = map[string]string{
-	"FLAGS = flags.FLAGS\nspec = {'a': $(FLAGS.width)}":         "line 2: | before line 2, as in `FLAGS.width = 128`",
-	"args = parser.parse_args()\nspec = {'a': $(args.n)}":       "line 2: | `args.n = 128`",
-	"a = {'a': $()}  b = {'b': $()}":                            "line 1: | not understood",
-	"spec = {'a': $()}\n'b': $(),":                              "line 2",
-	"spec = {'a': $()}\nelse:\n  spec['b'] = $()":               "line 2: | this else continues no statement",
-	"{k: $(n) for k, n in sizes.items()}":                       "`sizes = {...}`",
-	"{'a': VarLenFeature(label_type)}":                          "`label_type = tf.int64`",
-	"names = FLAGS.names\nspec = {name: $() for name in names}": "line 1: | `FLAGS.names = ['a', 'b']`",
-	"from config import SPEC\nparse_example(x, SPEC)":           "line 2: | `SPEC = {...}`",
+	"spec = {'a': $()}\nadd_label(spec)":                                                                                       "line 2: | handed to add_label | pass the dict itself",
+	"spec = other.with_label({'a': $()})":                                                                                      "line 1: | handed to other.with_label",
+	"spec = {'a': $()}\nother.update(spec)\nparse_example(x, spec)":                                                            "line 2: | may change it",
+	"spec = {'a': $()}\nrun(**{'specs': [spec]})\nparse_example(x, spec)":                                                      "line 2: | handed to run",
+	"spec = {'a': $()}\npartial(other.add, spec)()\nparse_example(x, spec)":                                                    "line 2: | may change it",
+	"import mine as tf\nspec = {'a': $()}\ntf.add(spec)":                                                                       "line 3: | handed to tf.add",
+	"names = ['a', 'b']\nnp.random.shuffle(names)\nspec = {names[0]: $()}":                                                     "line 2: | handed to np.random.shuffle",
+	"class C:\n  def __init__(self):\n    self.spec = {'a': $()}\n    extend(self)\nparse_example(x, C().spec)":                "line 4: | handed to extend",
+	"def size(): return 2\nfrom config import *\nspec = {'a': $(size())}":                                                      "line 2: | import * may set it",
+	"FLAGS.n = 2\nfrom config import *\nspec = {'a': $(FLAGS.n)}":                                                              "import * may set it",
+	"class C:\n  def __len__(self): return 0\nspec = {'a': $(2 if C() else 3)}":                                                "line 3: | __len__",
+	"class C:\n  def __bool__(self): return False\nspec = {'a': $()}\nif C(): spec['b'] = $()":                                 "line 4: | __bool__",
+	"class C(Base): pass\nspec = {'a': $(2 if not C() else 3)}":                                                                "line 2: | __bool__",
+	"from contextlib import suppress as quiet\nspec = {'a': $()}\nwith quiet(ImportError):\n  import extra\n  spec['b'] = $()": "line 4: | may raise",
+	"N = 2\nclass C:\n  N = 3\n  spec = {name: $(N) for name in 'ab'}":                                                         "line 4: | class body",
+	"{'a': VarLenFeature(tfrec.int64, -1)}":                                                                                    "do not fit VarLenFeature(dtype) | DALI",
+	"names = features + ['y']\nspec = {name: $() for name in names}":                                                           "`features = [",
+	"names = features or ['y']\nspec = {name: $() for name in names}":                                                          "`features = [",
+	"dict.fromkeys(features, $())":                                                                                             "`features = ['a', 'b']`",
+	"FLAGS = flags.FLAGS\nspec = {'a': $(FLAGS.width)}":                                                                        "line 2: | before line 2, as in `FLAGS.width = 128`",
+	"args = parser.parse_args()\nspec = {'a': $(args.n)}":                                                                      "line 2: | `args.n = 128`",
+	"a = {'a': $()}  b = {'b': $()}":                                                                                           "line 1: | not understood",
+	"spec = {'a': $()}\n'b': $(),":                                                                                             "line 2",
+	"spec = {'a': $()}\nelse:\n  spec['b'] = $()":                                                                              "line 2: | this else continues no statement",
+	"{k: $(n) for k, n in sizes.items()}":                                                                                      "`sizes = {...}`",
+	"{'a': VarLenFeature(label_type)}":                                                                                         "`label_type = tf.int64`",
+	"names = FLAGS.names\nspec = {name: $() for name in names}":                                                                "line 1: | `FLAGS.names = ['a', 'b']`",
+	"from config import SPEC\nparse_example(x, SPEC)":                                                                          "line 2: | `SPEC = {...}`",
 	`
 spec = {'a': $()}
 for name in names:
@@ -414,7 +445,7 @@ spec = {'a': $(args.n)}`: "line 3: | setattr",
 names = ['a']
 def add(into): into.append('y')
 {'train': add}[mode](names)
-spec = {name: $() for name in names}`: "line 3: | mode is not known",
+spec = {name: $() for name in names}`: "line 3: | a function that is not known",
 	`
 names = ['a']
 @logged
@@ -424,7 +455,7 @@ parse_example(x, {name: $() for name in names})`: "line 3: | the decorator logge
 	`
 names = ['a', 'b']
 random.Random(1).shuffle(names)
-spec = {names[0]: $()}`: "line 2: | random order",
+spec = {names[0]: $()}`: "line 2: | may change it",
 	`
 spec = {'a': $()}
 dict.update(spec, more)`: "line 2:",

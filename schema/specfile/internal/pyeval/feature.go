@@ -55,6 +55,9 @@ type FeatureError struct{ error }
 func (e *Evaluator) featureFunction(class string) Value {
 	return NewFunction(class, func(args starlark.Tuple, keywords []starlark.Tuple) (Value, error) {
 		given, err := bind(class, featureSignatures[class], args, keywords)
+		if err != nil && class == "VarLenFeature" && len(args)+len(keywords) > 1 {
+			err = fmt.Errorf("%w; for DALI's VarLenFeature, which also has a default, keep only the dtype", err)
+		}
 		if err != nil {
 			return nil, FeatureError{err}
 		}

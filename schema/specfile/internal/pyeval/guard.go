@@ -163,19 +163,35 @@ func (g *guard) binary(e *syntax.BinaryExpr) syntax.Expr {
 	case syntax.EQ: // a keyword argument, or a default
 		g.each(&e.Y)
 	case syntax.AND, syntax.OR:
-		g.each(&e.X, &e.Y)
+		e.X = g.like(g.exampleBeside(e.Y), e.X)
+		g.each(&e.Y)
 	case syntax.IN, syntax.NOT_IN:
 		return g.hook("$binary", e.OpPos, g.number(int(e.Op)), g.like("'name'", e.X), g.like("[...]", e.Y))
 	case syntax.PIPE:
 		return g.hook("$binary", e.OpPos, g.number(int(e.Op)), g.like("{...}", e.X), g.like("{...}", e.Y))
 	default:
-		example := g.example
-		if other, ok := e.Y.(*syntax.Literal); ok {
-			example = other.Raw
+		left, right := g.exampleBeside(e.Y), g.example
+		if e.Op == syntax.PLUS { // and not STAR, which takes a list and a number
+			right = g.exampleBeside(e.X)
 		}
-		return g.hook("$binary", e.OpPos, g.number(int(e.Op)), g.like(example, e.X), g.expr(e.Y))
+		return g.hook("$binary", e.OpPos, g.number(int(e.Op)), g.like(left, e.X), g.like(right, e.Y))
 	}
 	return e
+}
+
+// exampleBeside returns the example for an operand, which is most likely of the other one's type.
+func (g *guard) exampleBeside(other syntax.Expr) string {
+	switch other := other.(type) {
+	case *syntax.Literal:
+		return other.Raw
+	case *syntax.ListExpr:
+		return "[...]"
+	case *syntax.Ident:
+		if other.Name == "None" {
+			return "..."
+		}
+	}
+	return g.example
 }
 
 func (g *guard) call(e *syntax.CallExpr) syntax.Expr {
@@ -184,7 +200,7 @@ func (g *guard) call(e *syntax.CallExpr) syntax.Expr {
 	}
 	path, _ := g.dotted(e.Fn)
 	example := "128"
-	if slices.Contains(strings.Fields("len list tuple zip enumerate sorted reversed"), path) {
+	if slices.Contains(strings.Fields("len list tuple zip enumerate sorted reversed dict.fromkeys"), path) {
 		example = "['a', 'b']"
 	}
 	if name, ok := e.Fn.(*syntax.Ident); ok && (name.Name == pysource.List || name.Name == pysource.Tuple) {

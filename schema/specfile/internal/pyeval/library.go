@@ -187,7 +187,7 @@ func bind(function, signature string, args starlark.Tuple, keywords []starlark.T
 		}
 	}
 	if len(bound) != len(args)+len(keywords) {
-		return nil, fmt.Errorf("%s takes each of %s once, and nothing else", function, strings.Join(parameters, ", "))
+		return nil, fmt.Errorf("the arguments do not fit %s(%s)", function, strings.Join(parameters, ", "))
 	}
 	for name := range strings.FieldsSeq(required) {
 		if bound[name] == nil || bound[name] == starlark.None {

@@ -82,6 +82,40 @@ func (m *machine) hideFields(class *object) {
 	}
 }
 
+// shadowedInClass is for an expression with a comprehension or a lambda, right in a class body. Python's do not see the class's
+// names, and ours do. It returns a name for which that makes a difference, or "".
+func (m *machine) shadowedInClass(expr tokens) string {
+	class := m.frame.scope
+	if m.frame.class == nil || class != m.frame.class.attributes {
+		return ""
+	}
+	own := make(map[string]bool)
+	ownVariables(expr, own)
+	for name := range expr.Names {
+		if outer, _ := class.parent.lookup(name); len(own) > 0 && outer != nil && class.values[name] != nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// hasOwnTruth reports whether the object is an instance that may be false.
+func (o *object) hasOwnTruth() bool {
+	return o.body == nil && (o.hasOtherBases || o.findIn(o.inherited, "__bool__") != nil || o.findIn(o.inherited, "__len__") != nil)
+}
+
+func (o *object) unknownTruth() *unknown {
+	return o.attributes.machine.fault("whether an instance of %.60s is true may depend on __bool__ or __len__, which are not followed", o.name)
+}
+
+// Truth is for Starlark. See [machine.evaluate].
+func (o *object) Truth() starlark.Bool {
+	if o.hasOwnTruth() {
+		o.attributes.machine.unknownTruth = o.unknownTruth()
+	}
+	return true
+}
+
 // Name is for Starlark.
 func (o *object) Name() string { return o.name }
 

@@ -43,14 +43,38 @@ func (m *machine) valueOf(expr tokens, example string) value {
 	if m.hidesEffects(expr) {
 		return m.passOver(expr, m.fault("this lambda is not followed"))
 	}
+	if name := m.shadowedInClass(expr); name != "" {
+		return m.passOver(expr, m.fault("a comprehension in a class body is not followed if both the class and the code around it set %.60s", name))
+	}
 	start := m.found.mark()
-	v, err := m.eval.Evaluate(expr, m.frame.scope, example)
+	v, err := m.evaluate(expr, example)
 	if err == nil {
 		return v
 	}
 	failure := m.unknownOf(err)
 	m.found.dropSince(start) // what is still of use is made again
 	return m.passOver(expr, failure)
+}
+
+// evaluate fails if the expression has taken an object for true that Python may not. Starlark gives an object no way to fail there itself.
+func (m *machine) evaluate(expr tokens, example string) (value, error) {
+	outer := m.unknownTruth
+	defer func() { m.unknownTruth = outer }()
+	m.unknownTruth = nil
+	v, err := m.eval.Evaluate(expr, m.frame.scope, example)
+	if err == nil && m.unknownTruth != nil {
+		return nil, m.unknownTruth
+	}
+	return v, err
+}
+
+// condition is valueOf for an expression whose truth decides what runs.
+func (m *machine) condition(expr tokens, example string) value {
+	v := m.valueOf(expr, example)
+	if o, ok := v.(*object); ok && o.hasOwnTruth() {
+		return o.unknownTruth()
+	}
+	return v
 }
 
 // partial is that of functools.
@@ -63,8 +87,8 @@ func (m *machine) partial(given arguments) value {
 		all := f.given.and(given)
 		return &function{definition: f.definition, self: f.self, given: &all}
 	}
-	if u, ok := callee.(*unknown); ok {
-		m.noteParseCall(u.parseFunction, m.line, given)
+	if u, ok := callee.(*unknown); ok && !m.noteParseCall(u.parseFunction, m.line, given) {
+		m.invalidateHanded(nil, given)
 	}
 	m.lastFailure = m.fault("partial is supported only for the file's functions").from(callee)
 	return m.lastFailure

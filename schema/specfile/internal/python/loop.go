@@ -45,7 +45,7 @@ func (m *machine) loop(s *statement) exits {
 // roundsOf returns how a round starts, and how one starts whose place in the loop is not known.
 func (m *machine) roundsOf(s *statement) (next rounds, inDoubt func(cause *unknown)) {
 	if s.Keyword == "while" {
-		next = func() value { return m.valueOf(s.Tokens, "False") }
+		next = func() value { return m.condition(s.Tokens, "False") }
 		return next, func(*unknown) { next() }
 	}
 	target, source, _ := s.Tokens.Cut("in")

@@ -64,9 +64,9 @@ func (m *machine) parseFunctionAt(path string) string {
 	return ""
 }
 
-// noteParseCall adds the candidate that a call of another file's function gives, if it is a parse call.
+// noteParseCall adds the candidate that a call of another file's function gives, and reports whether it is a parse call.
 // One that is given only parameters shows nothing: its callers are elsewhere.
-func (m *machine) noteParseCall(name string, line int, given arguments) {
+func (m *machine) noteParseCall(name string, line int, given arguments) bool {
 	function, isListed := parseFunctions[name]
 	if !isListed && given.at(-1, "example_feature_spec") != nil { // build_ranking_dataset and its like
 		function = parseFunction{position: -1, sections: rankingParameters}
@@ -100,4 +100,5 @@ func (m *machine) noteParseCall(name string, line int, given arguments) {
 		call.names = append(m.frame.names(), call.names...)
 		m.found.calls = append(m.found.calls, call)
 	}
+	return function.sections != nil
 }

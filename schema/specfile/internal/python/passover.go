@@ -118,6 +118,14 @@ func (m *machine) isForeign(path string) bool {
 	return (v == nil || isUnknown && !u.mayBeSpec && len(u.sources) == 0) && m.eval.Library(path) == nil
 }
 
+// isModule reports whether some tokens name what is imported, or what the file does not define.
+func (m *machine) isModule(expr tokens) bool {
+	path, rest := expr.Dotted()
+	v, _ := m.frame.scope.lookup(path)
+	u, isUnknown := v.(*unknown)
+	return len(rest) == 0 && (v == nil || isUnknown && u.isModule)
+}
+
 // tryCalls goes through the calls in an expression, at any depth.
 func (m *machine) tryCalls(expr tokens, cause *unknown) {
 	start := 0 // of the value that the token in hand belongs to, with its attributes, calls and subscripts
@@ -132,7 +140,7 @@ func (m *machine) tryCalls(expr tokens, cause *unknown) {
 			m.tryChange(expr[start:i-1], expr[i+1:min(i+2, len(expr))], cause)
 		case expr.Is(i+1, ":="):
 			m.setPath([]string{token.Text}, m.fault(":= is not supported"))
-		case token.Text == "(" && continues && (!hasMutator(expr[i-1:i]) || m.ownCallee(expr[start:i]) != nil):
+		case token.Text == "(" && continues && (!expr.Is(i-2, ".") || !hasMutator(expr[i-1:i]) || m.ownCallee(expr[start:i]) != nil):
 			m.tryCall(expr[start:i], token, cause)
 		default:
 			m.tryCalls(token.Inner, cause)
@@ -149,6 +157,9 @@ func (m *machine) tryChange(receiver, call tokens, cause *unknown) {
 	added := m.describe(call, cause)
 	if _, isClass := container.(*starlark.Builtin); isClass { // as in dict.update(spec, more)
 		container = added
+	}
+	if module, ok := container.(*unknown); ok && len(module.sources) == 0 && m.isModule(receiver) { // as in features.update(spec)
+		m.invalidateHanded(nil, arguments{others: added})
 	}
 	m.loseTrackOf(receiver, container, cause, added.mayBeSpec)
 }

@@ -95,6 +95,8 @@ type machine struct {
 	loopFloor int
 	// lastFailure is that of the latest thing that was passed over, or that may have raised an exception.
 	lastFailure *unknown
+	// unknownTruth, unless nil, says why the expression in hand may have gone the wrong way.
+	unknownTruth *unknown
 
 	// These keep what is worked out from the text alone.
 	mentions   map[*statement]*mentions

@@ -98,7 +98,7 @@ func (m *machine) branch(s *statement, later []*statement) exits {
 		return m.block(s.Body)
 	}
 	m.line = s.Line
-	condition := m.valueOf(s.Tokens, "True")
+	condition := m.condition(s.Tokens, "True")
 	otherwise := func() exits {
 		if len(later) == 0 {
 			return goesOn
@@ -168,7 +168,7 @@ func (m *machine) tryBody(body []*statement, handlers []func() exits) exits {
 		cause := &unknown{
 			line:   s.Line,
 			reason: fmt.Sprintf("this statement may raise an exception (%.200s)", m.lastFailure.reason),
-			advice: "take out the try around it",
+			advice: "take out the try or the with around it",
 		}
 		ends, _ = m.perhaps(doubt{cause: cause}, append(handlers, rest)...)
 		return ends
@@ -189,14 +189,18 @@ func (m *machine) with(s *statement) exits {
 	if len(items) == 1 && items.Is(0, "(") {
 		items = items[0].Inner
 	}
+	var handlers []func() exits
 	for _, item := range items.Split(",") {
 		manager, target, _ := item.Cut("as")
 		if len(manager) > 0 {
 			m.valueOf(manager, "128")
 		}
+		if path, _ := manager.Dotted(); lastName(m.importedPath(path)) == "suppress" { // which is a try that does nothing about it
+			handlers = append(handlers, m.runner(nil))
+		}
 		m.assign(target, m.fault("it is set by as"))
 	}
-	return m.block(s.Body)
+	return m.tryBody(s.Body, handlers)
 }
 
 // match takes any of its cases, or none.
@@ -219,9 +223,18 @@ func (m *machine) match(s *statement) exits {
 }
 
 func (m *machine) importNames(s *statement) {
+	m.lastFailure = m.fault("an import may fail")
 	items := s.Tokens
+	prefix := ""
 	if s.Keyword == "from" {
-		_, items, _ = items.Cut("import")
+		var module tokens
+		module, items, _ = items.Cut("import")
+		prefix, _ = module.Dotted()
+		prefix += "."
+	}
+	if items.Is(0, "*") {
+		m.forgetAllNames(m.fault("import * may set it"))
+		return
 	}
 	if items.Is(0, "(") {
 		items = items[0].Inner
@@ -229,16 +242,30 @@ func (m *machine) importNames(s *statement) {
 	for _, item := range items.Split(",") {
 		path, alias := item.Dotted()
 		name, _, _ := strings.Cut(path, ".")
-		var imported value = &unknown{line: m.line, reason: "it is imported", isModule: true, parseFunction: m.parseFunctionAt(path)}
+		module := &unknown{line: m.line, reason: "it is imported", isModule: true, importedFrom: prefix + name, parseFunction: m.parseFunctionAt(path)}
+		var imported value = module
 		if len(alias) == 2 {
 			name = alias[1].Text
+			module.importedFrom = prefix + path
 			if known := m.eval.Library(path); known != nil && s.Keyword == "from" {
 				imported = known
 			}
 		}
 		m.bind(m.frame.scope.variable(name), imported)
 	}
-	m.lastFailure = m.fault("an import may fail")
+}
+
+// forgetAllNames is [machine.forget] for the current scope, with its functions and classes, and the attributes of its unknowns.
+func (m *machine) forgetAllNames(cause *unknown) {
+	s := m.frame.scope
+	for _, name := range sortedNames(s) {
+		old := s.values[name]
+		if u, isUnknown := old.(*unknown); isUnknown {
+			m.forgetAttributes(u, cause)
+		} else if name != "__name__" {
+			m.setVariable(variable{s, name}, cause.from(old))
+		}
+	}
 }
 
 // declareOuter is global or nonlocal.

@@ -12,7 +12,7 @@ import (
 	"github.com/tfarrow/tfarrow/schema/specfile/internal/pyeval"
 )
 
-const lastResort = "as a last resort, paste what print(spec) prints"
+const lastResort = "as a last resort, pass the dict itself from Python, as in tfarrow.convert(inputs, output, spec=features)"
 
 // An unknown stands in a variable for a value that could not be worked out.
 // Reading the variable fails, with an unknown as the error.
@@ -28,9 +28,11 @@ type unknown struct {
 	isCopy bool
 
 	// isModule says that it is imported, so that its attributes may be TensorFlow's or numpy's.
-	isModule    bool
-	isParameter bool
-	fallback    string // a parameter's default, which is the best example
+	isModule bool
+	// importedFrom is its full path, such as tensorflow.io, if an import statement has set it.
+	importedFrom string
+	isParameter  bool
+	fallback     string // a parameter's default, which is the best example
 	// sources are the containers, objects and other unknowns that it may be, or be part of. To change it is to change them.
 	sources []value
 	// mayBeSpec says that it was made from features, and makesFeatures that its own expression has some.

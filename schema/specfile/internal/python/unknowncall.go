@@ -1,10 +1,6 @@
 package python
 
-import (
-	"slices"
-
-	"go.starlark.net/starlark"
-)
+import "slices"
 
 // recordCallers call the function that they are given at once, with one argument, and leave its defaults.
 var recordCallers = []string{"map", "map_and_batch", "flat_map", "interleave", "run"}
@@ -14,10 +10,13 @@ func (m *machine) tryUnknownCall(callee tokens, given arguments, line int, cause
 	name := callee[len(callee)-1].Text
 	path, rest := callee.Dotted()
 	if len(rest) > 0 {
-		path = name
+		path = "(...)." + name
 	}
-	m.noteParseCall(m.parseFunctionAt(path), line, given)
+	isParseCall := m.noteParseCall(m.parseFunctionAt(path), line, given)
 	m.tryOwnCallees(callee, given, cause)
+	if !isParseCall && !m.isHarmless(path, given) {
+		m.invalidateHanded(callee, given)
+	}
 	if last := len(callee) - 1; len(rest) == 0 && last > 0 { // a method, such as config.merge_from_file
 		receiver, attributes := m.frame.scope.lookup(path[:len(path)-len(name)-1])
 		if u, ok := receiver.(*unknown); ok && len(attributes) == 0 {
@@ -25,13 +24,9 @@ func (m *machine) tryUnknownCall(callee tokens, given arguments, line int, cause
 		}
 	}
 	m.forgetAttributes(given.at(-1, "namespace"), m.fault("%.60s may set it", name))
-	switch first := given.at(0, ""); name {
+	switch name {
 	case "setattr":
-		m.forgetAttributes(first, m.fault("setattr may set it"))
-	case "shuffle":
-		if list, ok := first.(*starlark.List); ok {
-			m.spoil(map[value]bool{list: true}, m.fault("shuffle gives it a random order"))
-		}
+		m.forgetAttributes(given.at(0, ""), m.fault("setattr may set it"))
 	case "exec":
 		m.forget(m.module, m.fault("exec may set it"))
 	}
