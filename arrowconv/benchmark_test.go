@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 )
 
@@ -116,5 +118,45 @@ func BenchmarkAppendAll(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// BenchmarkContainers reads the same sentences from one zstd TFRecord file, and from ArrayRecord files with a zstd chunk for each record or group.
+func BenchmarkContainers(b *testing.B) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	vocabulary := make([]string, 30000)
+	for i := range vocabulary {
+		for range 2 + rng.IntN(8) {
+			vocabulary[i] += string("eeettaaooiinnsshrdlcumwfgypbvk"[rng.IntN(30)])
+		}
+	}
+	for _, words := range []int{20, 200, 2000} {
+		var records [][]byte
+		for range 10_000_000 / words {
+			var text []string
+			for _, word := range zipf(rng, words/2+rng.IntN(words)) {
+				text = append(text, vocabulary[word])
+			}
+			records = append(records, kit.Example(kit.Features{"text": kit.Strings(strings.Join(text, " ")), "label": kit.Ints(zipf(rng, 1)...)}))
+		}
+		spec := kit.Spec(`{'features': [{'name': 'text', 'kind': 'fixed_len', 'dtype': 'utf8'}, {'name': 'label', 'kind': 'fixed_len', 'dtype': 'int64'}]}`)
+		framed := kit.Framed(records...)
+		for name, file := range map[string][]byte{
+			"tfrecord":  kit.Must(zstd.NewWriter(nil))(b).EncodeAll(framed, nil),
+			"group=1":   kit.ArrayRecord('z', 1, records...),
+			"group=256": kit.ArrayRecord('z', 256, records...),
+		} {
+			b.Run(fmt.Sprintf("words=%d/%s", words, name), func(b *testing.B) {
+				paths, files := inMemory(file)
+				b.SetBytes(int64(len(framed)))
+				for b.Loop() {
+					reader := kit.Must(Open(b.Context(), paths, spec, files))(b)
+					for reader.Next() {
+					}
+					kit.Check(b, reader.Err())
+					reader.Release()
+				}
+			})
+		}
 	}
 }

@@ -43,10 +43,12 @@ type RecordError struct {
 	// Record counts from 0: within the input, or since the Decoder was made.
 	Record int64
 	// Offset and Length are those of the record's frame, or of the bytes lost
-	// to damage, after decompression. A Decoder has no frames, and gives -1 and 0.
+	// to damage, after decompression. In an ArrayRecord file they are the offset of its
+	// chunk, and its share of that chunk. A Decoder has no frames, and gives -1 and 0.
 	Offset, Length int64
 	// Records is how many records skipping it gives up: 1, or an estimate for the
 	// bytes after a bad header, as from tfrecord's Reader.SkippedRecords.
+	// It is 0 for damage to an ArrayRecord file's index or padding.
 	Records int64
 
 	// Feature is the column that the record does not fit, if the fault lies in one.

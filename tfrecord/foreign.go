@@ -19,7 +19,7 @@ var foreignFormats = []struct {
 	{0, "ARROW1", "an Arrow file (parquet2tf reads those)"},
 	{0, "Obj\x01", "an Avro file"},
 	{0, "SEQ\x06", "a Hadoop SequenceFile"},
-	{0, "\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", "a Riegeli or ArrayRecord file"},
+	{0, "\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", "a Riegeli or ArrayRecord file (tf2parquet reads those, unless they are compressed a second time)"},
 	{0, "\x89HDF\r\n", "an HDF5 file"},
 	{0, "\x93NUMPY", "a NumPy array"},
 	{0, "\x89PNG\r\n", "a PNG picture"},

@@ -70,31 +70,36 @@ func (t *task[R]) read() event[R] {
 	}
 	maxRecords := capAt(p.config.BlockRecords, p.recordsLeft)
 	maxBytes := capAt(int(blockEnd(s.offset)-s.offset), p.bytesLeft)
+	var size int
 	p.pool.Unlocked(func() {
-		if err := t.container.readBlock(t.block, maxRecords, maxBytes, t.reserveForReader); err != nil {
+		var err error
+		size, err = t.container.readBlock(t.block, maxRecords, maxBytes, t.reserveForReader)
+		if err != nil {
 			p.explainNoBlock(&e, t.container, err)
 		}
 	})
 	e.compression = t.container.compression()
-	p.noteRead(s, &e, t.block)
+	t.noteRead(&e, size)
 	return e
 }
 
-func (p *Pipeline[R]) noteRead(s *source[R], e *event[R], block record.Block) {
-	size := len(block.Bytes())
+// noteRead counts what the task's turn has read, which was size bytes, and closes the source if that was its last.
+func (t *task[R]) noteRead(e *event[R], size int) {
+	p, s, block := t.pipeline, t.source, t.block
 	p.recordsLeft = spend(p.recordsLeft, block.Len())
 	p.bytesLeft = spend(p.bytesLeft, size)
 	s.offset += int64(size)
 	if e.kind == damageEvent {
 		s.offset += e.damage.Length
 	}
-	p.lastWasCompressed = e.compression != tfrecord.None
+	p.lastWasCompressed = t.container.inflatesInTurn()
 	p.lastWasShort = s.offset <= blockBytes && s.file != nil && s.file.Size <= blockBytes
 
 	const fewestRecords = 4 // a larger record would not fit before a prefetched range
 	endedBySize := block.Len() >= fewestRecords && block.Len() < p.config.BlockRecords
 	hasMore := s.file != nil && s.offset < s.file.Size
-	s.isRegular = endedBySize && hasMore && !p.lastWasCompressed && !p.hasLimit()
+	_, canPrefetch := t.container.(prefetcher)
+	s.isRegular = canPrefetch && endedBySize && hasMore && !p.lastWasCompressed && !p.hasLimit()
 
 	goesOn := e.kind == resultEvent || e.kind == damageEvent && p.config.SkipsBad
 	if !goesOn {
@@ -103,11 +108,12 @@ func (p *Pipeline[R]) noteRead(s *source[R], e *event[R], block record.Block) {
 }
 
 func (p *Pipeline[R]) openSource(s *source[R]) error {
+	name := p.config.Inputs[s.input].Name
 	var opened io.ReadCloser
 	var err error
 	p.pool.Unlocked(func() {
 		// Opening a pipe waits for its writer.
-		p.pool.StepAside(func() { opened, err = p.config.Open(p.config.Inputs[s.input].Name) })
+		p.pool.StepAside(func() { opened, err = p.config.Open(name) })
 	})
 	if err != nil {
 		p.closeSource(s)
@@ -123,7 +129,16 @@ func (p *Pipeline[R]) openSource(s *source[R]) error {
 		s.file = file
 		stream = file
 	}
-	s.container = tfrecordContainer{reader: tfrecord.NewReader(stream), pool: p.pool}
+	var found container
+	p.pool.Unlocked(func() { found, err = openContainer(name, stream, p.pool) })
+	if p.stopped {
+		err = errStopped
+	}
+	if err != nil {
+		p.closeSource(s)
+		return err
+	}
+	s.container = found
 	return nil
 }
 
@@ -140,7 +155,7 @@ func (p *Pipeline[R]) closeSource(s *source[R]) {
 
 // explainNoBlock makes e the event for a container's error. It moves past damage that may be skipped.
 func (p *Pipeline[R]) explainNoBlock(e *event[R], c container, err error) {
-	broken, isDamage := err.(*damage) //nolint:errorlint // it is never wrapped
+	broken, isDamage := err.(*tfrecord.Error) //nolint:errorlint // an I/O error is never damage, whatever it wraps
 	switch {
 	case err == io.EOF: // an I/O error that wraps it is no end
 		e.kind = endEvent
@@ -151,7 +166,7 @@ func (p *Pipeline[R]) explainNoBlock(e *event[R], c container, err error) {
 		return
 	}
 	e.kind = damageEvent
-	e.damage = record.NewFault(broken.cause).InInput(&p.config.Inputs[e.input], broken.record, broken.offset)
+	e.damage = record.NewFault(broken.Err).InInput(&p.config.Inputs[e.input], broken.Record, broken.Offset)
 	if !p.config.SkipsBad {
 		return
 	}

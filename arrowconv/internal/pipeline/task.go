@@ -35,7 +35,7 @@ func (p *Pipeline[R]) newTask(s *source[R]) *task[R] {
 	t := &task[R]{pipeline: p, source: s, turn: s.started, cost: taskCost}
 	if offset, ok := s.nextPrefetch(); ok {
 		t.borrowBlock()
-		t.prefetch = func() { t.container.prefetch(t.block, s.file, offset, blockBytes) }
+		t.prefetch = func() { t.container.(prefetcher).prefetch(t.block, s.file, offset, blockBytes) }
 	}
 	s.started++
 	s.tasks = append(s.tasks, t)
@@ -102,6 +102,7 @@ func (t *task[R]) process() {
 		if processor == nil {
 			processor = p.newProcessor()
 		}
+		t.container.unpack(t.block)
 		result = processor.Process(&p.config.Inputs[t.source.input], t.block, t)
 	})
 	p.processing--

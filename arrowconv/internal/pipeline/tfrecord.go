@@ -29,14 +29,14 @@ func (c tfrecordContainer) prefetch(block record.Block, file io.ReaderAt, offset
 	block.(*tfrecord.Block).Prefetch(c.reader, file, offset, length)
 }
 
-func (c tfrecordContainer) readBlock(block record.Block, maxRecords, maxBytes int, reserve func(record, decompressor int64)) error {
+func (c tfrecordContainer) readBlock(block record.Block, maxRecords, maxBytes int, reserve func(record, decompressor int64)) (size int, err error) {
 	c.reader.OnGrow(reserve)
-	err := c.reader.ReadBlock(block.(*tfrecord.Block), maxRecords, maxBytes)
-	if broken, ok := err.(*tfrecord.Error); ok { //nolint:errorlint // an I/O error is never damage, whatever it wraps
-		return &damage{record: broken.Record, offset: broken.Offset, cause: broken.Err}
-	}
-	return err
+	err = c.reader.ReadBlock(block.(*tfrecord.Block), maxRecords, maxBytes)
+	return len(block.Bytes()), err
 }
+
+// unpack has nothing to do, since each record's checksum is checked as it is used.
+func (c tfrecordContainer) unpack(record.Block) {}
 
 func (c tfrecordContainer) skip() (bytes, records int64, err error) {
 	bytes, err = c.reader.Skip()
@@ -44,3 +44,5 @@ func (c tfrecordContainer) skip() (bytes, records int64, err error) {
 }
 
 func (c tfrecordContainer) compression() tfrecord.Compression { return c.reader.Compression() }
+
+func (c tfrecordContainer) inflatesInTurn() bool { return c.compression() != tfrecord.None }

@@ -53,7 +53,7 @@ type (
 		Offset int64 `json:"offset"`
 		Length int64 `json:"length"`
 		// Records is left out unless the bytes count as several.
-		Records int64  `json:"records,omitempty"`
+		Records *int64 `json:"records,omitempty"`
 		Reason  string `json:"reason"`
 	}
 )
@@ -93,8 +93,8 @@ func (r *report) add(bad *record.Fault) error {
 		*r = report{spool: spool, buffer: bufio.NewWriter(spool), spans: make(map[int]span)}
 	}
 	skip := skipJSON{Record: bad.Record, Offset: bad.Offset, Length: bad.Length, Reason: bad.Reason()}
-	if bad.Records > 1 {
-		skip.Records = bad.Records
+	if bad.Records != 1 {
+		skip.Records = &bad.Records
 	}
 	skips, hasSkips := r.spans[bad.Input]
 	if !hasSkips {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/riegeli"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	"github.com/tfarrow/tfarrow/tfrecord"
 )
@@ -63,7 +64,7 @@ func hasCompanionExtension(name string) bool {
 
 // isNamedAsShard is true for a name such as license_plates.tfrecord, which is a shard's even if the file is damaged.
 func isNamedAsShard(name string) bool {
-	return strings.Contains(name, ".tfr") || shardPath.MatchString(name)
+	return strings.Contains(name, ".tfr") || riegeli.IsNamedArrayRecord(name) || shardPath.MatchString(name)
 }
 
 // isStagingFolder reports whether Hadoop or Beam keeps unfinished files in a folder of that name. They may be copies of finished ones.
@@ -96,5 +97,6 @@ func (l *Lister) sniff(ctx context.Context, file storage.Info) (isShard, isBinar
 	defer func() { _ = reader.Close() }()
 	var start bytes.Buffer
 	isShard, err = tfrecord.Detect(io.TeeReader(reader, &start))
+	isShard = isShard || start.Len() > 0 && riegeli.Detect(file.Path, start.Bytes())
 	return isShard, bytes.Contains(start.Bytes(), []byte{0}), err
 }

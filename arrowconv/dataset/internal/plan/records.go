@@ -58,9 +58,9 @@ func (d *Directory) folderPaths() (paths []string) {
 	return paths
 }
 
-// withoutExtensions drops a table's, and what it has kept of a TFRecord's: a.tfrecord.gz.parquet becomes a.
+// withoutExtensions drops a table's, and what it has kept of a record file's: a.tfrecord.gz.parquet becomes a.
 func withoutExtensions(name string) string {
-	for _, extensions := range []string{".parquet .parq .pq .arrow .arrows .feather .ipc", ".gz .zlib .zst", ".tfrecord .tfrecords"} {
+	for _, extensions := range []string{".parquet .parq .pq .arrow .arrows .feather .ipc", ".gz .zlib .zst", ".tfrecord .tfrecords .array_record .riegeli"} {
 		extension := path.Ext(name)
 		if slices.Contains(strings.Fields(extensions), strings.ToLower(extension)) && path.Base(name) != extension {
 			name = strings.TrimSuffix(name, extension)
