@@ -101,7 +101,7 @@ func TestAnAddressWorksWhereverAPathDoes(t *testing.T) {
 		}
 
 		c.run(0, "tf2parquet", "~/d", "--spec", "~/n.json", "-o", "~/d/out/")
-		kit.Equal(c, slices.Sorted(maps.Keys(c.objects("d/out/"))), []string{"_SUCCESS", "a b+c.gz.parquet", "k=1/train.log.parquet", "k=2/x%20y.parquet"})
+		kit.Equal(c, slices.Sorted(maps.Keys(c.objects("d/out/"))), []string{".huggingface.yaml", "_SUCCESS", "a b+c.gz.parquet", "k=1/train.log.parquet", "k=2/x%20y.parquet"})
 		kit.Mentions(c, c.run(0, "tf2parquet", "~/d", "--spec", "~/n.json", "-o", "~/d/out", "--resume").stderr, "3 outputs kept")
 		kit.Mentions(c, c.run(0, "tf2parquet", "~/d/k=1/", "-o", "~/d/out/", "--overwrite").stderr, "deleted "+c.Root+"/d/out/k=2/x%20y.parquet")
 		kit.Equal(c, slices.Sorted(maps.Keys(c.objects("d/out/"))), []string{"_SUCCESS", "train.log.parquet"})

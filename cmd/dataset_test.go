@@ -21,9 +21,9 @@ func TestOutputNames(t *testing.T) {
 		f.write("in/_explicit", nil)
 		for range 2 { // the output directory is no input
 			f.run(0, tool, "in", "in/_explicit", "-o", "in/out/", "--overwrite")
-			want := []string{"_SUCCESS", "day=1/train__x__part.gz" + extension, "eval__part" + extension, "part_explicit" + extension}
+			want := []string{".huggingface.yaml", "_SUCCESS", "day=1/train__x__part.gz" + extension, "eval__part" + extension, "part_explicit" + extension}
 			kit.Equal(f, f.names("in/out"), want)
-			for _, name := range want[1:] {
+			for _, name := range want[2:] {
 				schema, _ := readback.Table(f, f.read("in/out/"+name))
 				kit.Equal(f, columnTypes(schema), []string{"n int64", "rare float32", "text utf8"})
 			}

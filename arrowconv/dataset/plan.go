@@ -144,6 +144,6 @@ func Finish(ctx context.Context, job Job) (*Report, error) {
 		if err := sink.Sweep(c.store, p.Directory); err != nil {
 			return nil, err
 		}
-		return c.commit(ctx, func(ctx context.Context) error { return sink.Finish(ctx, p.Directory, p.Outdated, c.sinkTools()) })
+		return c.commit(ctx, func(ctx context.Context) error { return sink.Finish(ctx, p.Directory, nil, p.Outdated, c.sinkTools()) })
 	})
 }

@@ -108,9 +108,26 @@ class Cases(Case):
 class HuggingFace(Case):
     def features(self, case, *flags):
         run("tf2parquet", "--tfds", CASES / case / "dataset", *flags, "-o", f"{self.dir}/out/", "--overwrite")
-        script = "import datasets; d = datasets.load_dataset('out')['train']; d[:]; print(d.features)"
+        return self.printed("d = datasets.load_dataset('out')['train']; d[:]; print(d.features)")
+
+    def printed(self, code):
+        script = f"import datasets; {code}"
         env = os.environ | {"HF_HOME": tempfile.mkdtemp(dir=self.dir)}
         return subprocess.run([sys.executable, "-c", script], cwd=self.dir, env=env, check=True, capture_output=True, text=True).stdout
+
+    def test_every_row_loads_once(self):
+        folders = {
+            "twice": (["train/train", "test/my_test_0", "extra/[a] é"], {"train": 1, "test": 2, "extra": 3}),
+            "plain": (["a", "b"], {"train": 3}),
+            "keywords": (["x-train", "dev_1", "evaluation"], {"train": 1, "validation": 2, "test": 3}),
+        }
+        for folder, (names, _) in folders.items():
+            for count, name in enumerate(names, start=1):
+                self.write(f"in/{folder}/{name}", framed([example({"text": strings("a")})] * count))
+            run("tf2parquet", self.dir / "in" / folder, "-o", f"{self.dir}/{folder}/")
+        loaded = self.printed(f"import json; print(json.dumps([datasets.load_dataset(f).num_rows for f in {list(folders)}]))")
+        self.assertEqual(json.loads(loaded), [rows for _, rows in folders.values()])
+        self.assertEqual([path.parent.name for path in self.dir.glob("*/.huggingface.yaml")], ["twice"])
 
     def test_pictures_and_labels_in_lists_and_exploded(self):
         self.assertIn("'objects/label': List(ClassLabel(names=['a', 'b']))", self.features("tfds-detection"))

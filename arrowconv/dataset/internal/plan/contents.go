@@ -13,6 +13,7 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/provenance"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/splits"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
@@ -22,6 +23,8 @@ type contents struct {
 	// tables are the files that readers take for part of the dataset.
 	tables     []table
 	hasSuccess bool
+	// hasSplitList says that there is a file named [splits.FileName].
+	hasSplitList bool
 	// others are the visible files that are no table, which readers of the dataset may trip over.
 	others []string
 	// folders holds the relative paths of all folders, and links those that are links.
@@ -91,6 +94,8 @@ func (d *Directory) scanEntry(ctx context.Context, entry storage.Info, relative 
 	switch {
 	case relative == SuccessName:
 		return d.addSuccess(entry)
+	case relative == splits.FileName:
+		d.contents.hasSplitList = true
 	case inputs.IsHidden(path.Base(relative)):
 	case entry.Kind == storage.Folder:
 		return d.scanEntries(ctx, relative, below)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/provenance"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
@@ -38,6 +39,22 @@ func (d *Directory) Path(relative string) string {
 
 // Folders returns the folders that the directory had, itself among them.
 func (d *Directory) Folders() []string { return slices.Sorted(maps.Keys(d.contents.folders)) }
+
+// Tables returns the Parquet and Arrow files that the directory had.
+func (d *Directory) Tables() (tables []string) {
+	for _, t := range d.contents.tables {
+		tables = append(tables, t.relative)
+	}
+	return tables
+}
+
+// HasSplitList reports whether the directory had a list of its splits for Hugging Face.
+func (d *Directory) HasSplitList() bool { return d.contents.hasSplitList }
+
+// IsOfTFDS reports whether the job names its files after the splits of a TFDS dataset.
+func (d *Directory) IsOfTFDS() bool {
+	return slices.ContainsFunc(d.request.Inputs, func(in inputs.Input) bool { return in.OfSplit != nil })
+}
 
 // NeedsFolder reports whether a file of the job goes into a folder, or below it.
 func (d *Directory) NeedsFolder(folder string) bool { return d.outputFolders[folder] }

@@ -137,7 +137,7 @@ func (w *writing) toDirectory(ctx context.Context) error {
 	if err := cmp.Or(p.Directory.CheckAlone(ctx, written), w.warnOfRounding()); err != nil {
 		return err
 	}
-	return sink.Finish(ctx, p.Directory, nil, sink.Tools{Store: r.Store, Files: r.Files, Ledger: w.ledger})
+	return sink.Finish(ctx, p.Directory, nil, nil, sink.Tools{Store: r.Store, Files: r.Files, Ledger: w.ledger})
 }
 
 func (w *writing) newSeries(shares []int64, create func() (*outputs.File, error)) *recordfile.Series {

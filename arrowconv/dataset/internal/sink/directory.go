@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -78,7 +79,7 @@ func (d wholeDirectory) Commit(ctx context.Context) error {
 		return err
 	}
 	deletes := slices.DeleteFunc(slices.Clone(d.plan.Outdated), func(outdated plan.Outdated) bool { return d.written[outdated.Output] })
-	return Finish(ctx, d.plan.Directory, deletes, d.Tools)
+	return Finish(ctx, d.plan.Directory, d.written, deletes, d.Tools)
 }
 
 // Begin marks a directory as incomplete before any of it changes, and clears away what a killed run left.
@@ -108,8 +109,9 @@ func Sweep(store *stores.Router, directory *plan.Directory) error {
 	return nil
 }
 
-// Finish ends a directory whose files are all stored. It deletes some earlier ones, and marks it as complete.
-func Finish(ctx context.Context, directory *plan.Directory, deletes []plan.Outdated, tools Tools) error {
+// Finish ends a directory whose files are all stored. It deletes some earlier ones, lists its splits, and marks it as complete.
+// written are the tables that it has got since it was planned.
+func Finish(ctx context.Context, directory *plan.Directory, written map[string]bool, deletes []plan.Outdated, tools Tools) error {
 	if len(deletes) > 0 && tools.Ledger.IsStrict {
 		return strictDeleteError(directory, deletes[0].Output)
 	}
@@ -122,6 +124,17 @@ func Finish(ctx context.Context, directory *plan.Directory, deletes []plan.Outda
 		return nil
 	})
 	if err != nil {
+		return err
+	}
+	tables := make(map[string]bool)
+	maps.Copy(tables, written)
+	for _, table := range directory.Tables() {
+		tables[table] = true
+	}
+	for _, deleted := range deletes {
+		delete(tables, deleted.Output)
+	}
+	if err := listSplits(ctx, directory, slices.Collect(maps.Keys(tables)), tools); err != nil {
 		return err
 	}
 	success, err := tools.Files.CreateInDirectory(ctx, directory.Path(plan.SuccessName))
