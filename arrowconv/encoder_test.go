@@ -184,7 +184,7 @@ func TestWhatWouldBeLostIsRefused(t *testing.T) {
 			scalar + "'bytes', 'as': {'encoding': 'image'}",
 			tableColumn{arrow.StructOf(
 				arrow.Field{Name: "bytes", Type: arrow.BinaryTypes.Binary}, arrow.Field{Name: "path", Type: arrow.BinaryTypes.String},
-			), `[{"bytes": "", "path": "a.png"}]`}, "no place for a picture's path",
+			), `[{"bytes": "", "path": "a.png"}]`}, "no place for a file's path",
 		},
 	} {
 		_, err := encodeBatch(onlyX(test.fields), tableOf(t, test.column))

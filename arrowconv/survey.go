@@ -33,6 +33,8 @@ type FeatureStats struct {
 	Sample string
 	// Tensor says how to read the values if all are serialized tensors of one dtype and rank, and is otherwise nil.
 	Tensor *schema.Meaning
+	// Declared is the feature that has its values under the key, in the inspection of a TensorFlow Datasets folder. It is otherwise nil.
+	Declared *schema.Feature
 }
 
 // Merge adds the survey of later records. If only one of the two was made
@@ -57,6 +59,12 @@ func (s *Survey) Format() (schema.Format, error) { return s.counts().Format() }
 
 // Features returns every key, by section and then by name.
 func (s *Survey) Features() []FeatureStats {
+	declared := make(map[string]*schema.Feature)
+	if spec := s.counts().Declared; spec != nil {
+		for _, feature := range spec.Features {
+			declared[feature.Keys()[0]] = &feature
+		}
+	}
 	var features []FeatureStats
 	for key, tally := range s.counts().Each {
 		present, total := s.counts().Presence(key.Section, tally)
@@ -73,6 +81,7 @@ func (s *Survey) Features() []FeatureStats {
 			MostSteps:  mostSteps,
 			Sample:     tally.Sample,
 			Tensor:     tally.TensorMeaning(),
+			Declared:   declared[key.Name],
 		})
 	}
 	return features

@@ -55,6 +55,8 @@ const (
 	WarnNoRows = WarningKind(diagnose.NoRows)
 	// WarnCaseClash is a column, in Feature, whose name differs from an earlier one only by case.
 	WarnCaseClash = WarningKind(diagnose.CaseClash)
+	// WarnNotPictures is a feature, in Feature, that is read as an image and has a value which is no known kind of picture.
+	WarnNotPictures = WarningKind(diagnose.NotPictures)
 	// WarnOtherMessages is Count records that inference found to be protobuf messages of no known format.
 	WarnOtherMessages = WarningKind(diagnose.OtherMessages)
 	// WarnOther has only its message, such as one about an input or an output.

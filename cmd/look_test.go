@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -244,4 +245,13 @@ func TestRawRecordsCanBeTyped(t *testing.T) {
 	}
 	kit.Equal(t, append(f.rows("out"), f.rows("dir/tensors.arrow")...), slices.Repeat([]string{"[7 9]"}, 4))
 	kit.Mentions(t, f.run(0, "tf2arrow", "text", "--format", "raw", "--utf8", "auto", "--print-spec").stdout, `"utf8"`)
+}
+
+func TestInspectShowsWhatTFDSDeclares(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	for name, want := range map[string][]string{"float-image": {"float32[2,3,1]", "float32[-1,-1,1]"}, "classification": {"image  ", "int64 (3 classes)"}} {
+		shown := f.run(0, "tf2arrow", "--inspect", "--tfds", filepath.Join(testdata, "conformance", "cases", "tfds-"+name, "dataset")).stdout
+		kit.Mentions(t, shown, append(want, "DECLARED")...)
+	}
 }

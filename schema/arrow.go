@@ -99,8 +99,8 @@ func (f *Feature) valueField() arrow.Field {
 	switch {
 	case f.As == nil:
 		return arrow.Field{Type: f.DType.ArrowType()}
-	case f.As.Encoding == ImageEncoding:
-		return arrow.Field{Type: imageType}
+	case f.As.Encoding.IsFile():
+		return arrow.Field{Type: fileType}
 	}
 	return inShape(f.As.Shape, arrow.Field{Type: f.As.DType.ArrowType()})
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
-// huggingFaceKey is the schema metadata from which datasets.load_dataset takes its Image and ClassLabel features.
+// huggingFaceKey is the schema metadata from which datasets.load_dataset takes its Image, Audio and ClassLabel features.
 const huggingFaceKey = "huggingface"
 
-// imageType is the Arrow type of Hugging Face's Image.
-var imageType = arrow.StructOf(
+// fileType is the Arrow type of Hugging Face's Image and Audio.
+var fileType = arrow.StructOf(
 	arrow.Field{Name: "bytes", Type: arrow.BinaryTypes.Binary, Nullable: true},
 	arrow.Field{Name: "path", Type: arrow.BinaryTypes.String, Nullable: true},
 )
@@ -30,8 +30,11 @@ func (c *Column) huggingFaceLeaf() *huggingFaceFeature {
 		return nil
 	}
 	meaning := c.Feature.As
-	if meaning.Encoding == ImageEncoding {
+	switch meaning.Encoding {
+	case ImageEncoding:
 		return &huggingFaceFeature{Type: "Image"}
+	case AudioEncoding:
+		return &huggingFaceFeature{Type: "Audio"}
 	}
 	// A ClassLabel is always int64, and one name twice would make the whole dataset fail to load.
 	distinct := slices.Compact(slices.Sorted(slices.Values(meaning.Labels)))
@@ -41,7 +44,7 @@ func (c *Column) huggingFaceLeaf() *huggingFaceFeature {
 	return &huggingFaceFeature{Type: "ClassLabel", Names: meaning.Labels}
 }
 
-// markForHuggingFace makes pictures and labels nullable at every level, without which that library ignores the metadata.
+// markForHuggingFace makes files and labels nullable at every level, without which that library ignores the metadata.
 func markForHuggingFace(columns []Column) {
 	for i := range columns {
 		column := &columns[i]
@@ -85,15 +88,15 @@ func huggingFaceMetadata(columns []Column) string {
 	return string(text)
 }
 
-// inListsOf puts a feature into as many lists as a type has.
+// inListsOf puts a feature into as many lists as a type has. Version 4 of the library has renamed Sequence to List, and reads both.
 func inListsOf(dataType arrow.DataType, leaf *huggingFaceFeature) *huggingFaceFeature {
 	switch t := dataType.(type) {
 	case *arrow.ListType:
-		return &huggingFaceFeature{Type: "List", Feature: inListsOf(t.Elem(), leaf)}
+		return &huggingFaceFeature{Type: "Sequence", Feature: inListsOf(t.Elem(), leaf)}
 	case *arrow.LargeListType:
 		return &huggingFaceFeature{Type: "LargeList", Feature: inListsOf(t.Elem(), leaf)}
 	case *arrow.FixedSizeListType:
-		return &huggingFaceFeature{Type: "List", Feature: inListsOf(t.Elem(), leaf), Length: t.Len()}
+		return &huggingFaceFeature{Type: "Sequence", Feature: inListsOf(t.Elem(), leaf), Length: t.Len()}
 	}
 	return leaf
 }

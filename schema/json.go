@@ -95,7 +95,7 @@ func (f Feature) MarshalJSON() (text []byte, err error) {
 func (m *Meaning) UnmarshalJSON(text []byte) error {
 	*m = Meaning{}
 	_, err := decodeObject(text, map[string]any{
-		"encoding": &m.Encoding, "dtype": &m.DType, "shape": &m.Shape, "shape_key": &m.ShapeKey, "labels": &m.Labels,
+		"encoding": &m.Encoding, "dtype": &m.DType, "shape": &m.Shape, "shape_key": &m.ShapeKey, "size_keys": &m.SizeKeys, "labels": &m.Labels,
 	})
 	if err != nil {
 		return fmt.Errorf("as: %w", err)

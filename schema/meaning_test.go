@@ -33,21 +33,25 @@ func TestAMeaningReplacesTheStoredType(t *testing.T) {
 
 func TestFaultsOfAMeaningNameTheFeature(t *testing.T) {
 	for fields, want := range map[string]string{
-		"'int64', 'as': {'dtype': 'float32'}":                                     `int64 values cannot become "float32"`,
-		"'int64', 'as': {'dtype': 'int128'}":                                      `cannot become "int128"`,
-		"'int64', 'as': {'dtype': 'bool', 'Shape': []}":                           `unknown field "Shape"`,
-		"'int64', 'as': {'dtype': 'int8', 'shape': [2]}":                          "a shape needs an encoding",
-		"'int64', 'as': {'dtype': 'uint8'}, 'default': -1":                        "the default -1 does not fit uint8",
-		"'int64', 'as': {'encoding': 'raw', 'dtype': 'int8'}":                     "needs a feature of dtype bytes",
-		"'float32', 'as': {'dtype': 'int32'}":                                     "want float32 or float64",
-		"'float32', 'as': {'dtype': 'float64', 'labels': ['a']}":                  "labels need an integer dtype",
-		"'bytes', 'as': {'dtype': 'uint8'}":                                       "bytes need an encoding",
-		"'bytes', 'as': {'encoding': 'png'}":                                      `unknown encoding "png"`,
-		"'bytes', 'as': {'encoding': 'image', 'shape': [2]}":                      "an image stays encoded",
-		"'bytes', 'as': {'encoding': 'raw', 'dtype': 'bytes'}":                    `unknown dtype "bytes"`,
-		"'bytes', 'as': {'encoding': 'raw', 'dtype': 'int8', 'shape': [-1, -1]}":  "give a shape_key",
-		"'bytes', 'as': {'encoding': 'raw', 'dtype': 'int8', 'shape': [-2]}":      "negative size",
-		"'bytes', 'as': {'encoding': 'tensor', 'dtype': 'int8', 'shape_key':'s'}": "brings its own shape",
+		"'int64', 'as': {'dtype': 'float32'}":                                                                    `int64 values cannot become "float32"`,
+		"'int64', 'as': {'dtype': 'int128'}":                                                                     `cannot become "int128"`,
+		"'int64', 'as': {'dtype': 'bool', 'Shape': []}":                                                          `unknown field "Shape"`,
+		"'int64', 'as': {'dtype': 'int8', 'shape': [2]}":                                                         "a shape needs an encoding",
+		"'int64', 'as': {'dtype': 'uint8'}, 'default': -1":                                                       "the default -1 does not fit uint8",
+		"'int64', 'as': {'encoding': 'raw', 'dtype': 'int8'}":                                                    "needs a feature of dtype bytes",
+		"'float32', 'as': {'dtype': 'int32'}":                                                                    "want float32 or float64",
+		"'float32', 'as': {'dtype': 'float64', 'labels': ['a']}":                                                 "labels need an integer dtype",
+		"'bytes', 'as': {'dtype': 'uint8'}":                                                                      "bytes need an encoding",
+		"'bytes', 'as': {'encoding': 'gif'}":                                                                     `unknown encoding "gif"`,
+		"'bytes', 'as': {'encoding': 'png', 'dtype': 'float32', 'shape': [2, 2, 3]}":                             "[height, width, 1]",
+		"'int64', 'as': {'encoding': 'flat', 'dtype': 'int8'}, 'shape': [2]":                                     "without a shape or a default",
+		"'bytes', 'as': {'encoding': 'raw', 'dtype': 'int8', 'shape': [-1, 2], 'size_keys': ['a', 'b']}":         "an entry for each -1",
+		"'bytes', 'as': {'encoding': 'raw', 'dtype': 'int8', 'shape': [-1, -1, -1], 'size_keys': ['a', '', '']}": "only one size",
+		"'bytes', 'as': {'encoding': 'image', 'shape': [2]}":                                                     "leaves a file as it is",
+		"'bytes', 'as': {'encoding': 'raw', 'dtype': 'bytes'}":                                                   `unknown dtype "bytes"`,
+		"'bytes', 'as': {'encoding': 'raw', 'dtype': 'int8', 'shape': [-1, -1]}":                                 "give a shape_key",
+		"'bytes', 'as': {'encoding': 'raw', 'dtype': 'int8', 'shape': [-2]}":                                     "negative size",
+		"'bytes', 'as': {'encoding': 'tensor', 'dtype': 'int8', 'shape_key':'s'}":                                "brings its own shape",
 
 		"'bytes', 'as': {'encoding': 'raw', 'dtype': 'int8', 'shape': [1000000000, 0]}": "limit of 256 MiB",
 	} {
@@ -61,8 +65,9 @@ func TestFaultsOfAMeaningNameTheFeature(t *testing.T) {
 func TestHuggingFaceMetadata(t *testing.T) {
 	for fields, want := range map[string]string{
 		"'fixed_len', 'dtype': 'bytes', 'as': {'encoding': 'image'}":                            `{"_type":"Image"}`,
-		"'fixed_len', 'dtype': 'bytes', 'shape': [2], 'as': {'encoding': 'image'}":              `{"_type":"List","feature":{"_type":"Image"},"length":2}`,
-		"'var_len', 'dtype': 'int64', 'as': {'dtype': 'int64', 'labels': ['cat', 'dog']}":       `{"_type":"List","feature":{"_type":"ClassLabel","names":["cat","dog"]}}`,
+		"'fixed_len', 'dtype': 'bytes', 'as': {'encoding': 'audio'}":                            `{"_type":"Audio"}`,
+		"'fixed_len', 'dtype': 'bytes', 'shape': [2], 'as': {'encoding': 'image'}":              `{"_type":"Sequence","feature":{"_type":"Image"},"length":2}`,
+		"'var_len', 'dtype': 'int64', 'as': {'dtype': 'int64', 'labels': ['cat', 'dog']}":       `{"_type":"Sequence","feature":{"_type":"ClassLabel","names":["cat","dog"]}}`,
 		"'fixed_len', 'dtype': 'int64', 'as': {'dtype': 'int64', 'labels': ['crane', 'crane']}": "",
 		"'fixed_len', 'dtype': 'int64', 'as': {'dtype': 'int8', 'labels': ['cat', 'dog']}":      "",
 	} {

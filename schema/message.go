@@ -184,6 +184,8 @@ func (s *Spec) validateRetypes() error {
 		case err != nil:
 		case f.Kind != FixedLen || len(f.Shape) > 0 || f.Default != nil || f.Nullable || f.ValueKey != "" || len(f.Keys()) > 1:
 			err = errors.New("it retypes a field of a message, so it is a fixed_len with no more than a dtype and as")
+		case f.As != nil && f.As.Encoding == FlatEncoding:
+			err = errors.New("each number of a message is a value of its own, so it cannot have the encoding flat")
 		case f.DType != dtype && (!holdsStrings(f.DType) || !holdsStrings(dtype)):
 			err = fmt.Errorf("no field with that path holds %s values, or it is retyped twice", f.DType)
 		}

@@ -60,7 +60,7 @@ func (f *Feature) emptyValueBytes() int64 {
 	switch {
 	case f.As == nil:
 		return f.DType.arrowBytes()
-	case f.As.Encoding == ImageEncoding:
+	case f.As.Encoding.IsFile():
 		return 2 * offsetBytes
 	}
 	return emptyShapeBytes(f.As.Shape, f.As.DType.arrowBytes())

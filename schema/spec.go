@@ -109,7 +109,7 @@ type Feature struct {
 }
 
 // Keys returns the keys that f reads: that of its values, then those of its
-// partitions or indices, and last that of its values' shapes.
+// partitions or indices, and last those of its values' shapes or sizes.
 func (f *Feature) Keys() []string {
 	keys := []string{f.Name}
 	if f.ValueKey != "" {
@@ -121,10 +121,7 @@ func (f *Feature) Keys() []string {
 		}
 	}
 	keys = append(keys, f.IndexKeys...)
-	if f.As != nil && f.As.ShapeKey != "" {
-		keys = append(keys, f.As.ShapeKey)
-	}
-	return keys
+	return append(keys, f.As.keys()...)
 }
 
 // A Spec says how records become rows.

@@ -93,6 +93,11 @@ func (f *Feature) validate(section Section) error {
 			return fmt.Errorf("as: %w", err)
 		}
 	}
+	isSingle := f.Kind == FixedLen || f.Kind == FixedLenSequence && section == FeatureLists
+	if f.As != nil && f.As.Encoding == FlatEncoding && (!isSingle || len(f.Shape) > 0 || f.Default != nil) {
+		return errors.New("the encoding flat makes one array of all the values, so it needs a fixed_len, " +
+			"or as a feature list a fixed_len_sequence, without a shape or a default of its own")
+	}
 	if err := f.validateFieldsOfKind(); err != nil {
 		return err
 	}

@@ -186,3 +186,10 @@ func TestOpenTakesTheInputsOfAJob(t *testing.T) {
 	kit.Equal(t, skips, []string{"d/a-00001-of-00003 0"})
 	kit.Mentions(t, warnings.List(), "a-00002-of-00003")
 }
+
+func TestASavedDatasetIsNamed(t *testing.T) {
+	f := newFolder(t)
+	f.writeShards("saved/123/00000000.shard/00000000.snapshot")
+	f.write("saved/snapshot.metadata", []byte{8, 1})
+	f.refuses(job("out.parquet", "saved"), "saved is a folder from tf.data.Dataset.save")
+}

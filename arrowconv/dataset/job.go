@@ -72,7 +72,9 @@ type Job struct {
 	// FindText (--utf8 auto) reads the data first, to find which bytes columns of a given spec are text.
 	FindText bool
 	// Decode (--decode) says what the values of some columns mean, as NAME=TYPE each.
-	// TYPE is "image" or [ENCODING:]DTYPE[SHAPE]: "done=bool", "depth=zlib:float32[-1,4]".
+	// TYPE is "image", "audio" or [ENCODING:]DTYPE[SHAPE]: "done=bool", "depth=zlib:float32[-1,4]". A size may be
+	// the feature that holds it, as in "grid=uint8[height,width]", and "x=float32[@x/shape]" names one
+	// that holds the whole shape. A * in NAME is as in Columns.
 	Decode []string
 	// FindTensors (--decode auto) decodes each bytes column whose values are all
 	// serialized tensors of one dtype and rank. With a spec, it reads the data first.

@@ -44,7 +44,8 @@ func (c *call) open(ctx context.Context, options resolve.Options) (err error) {
 		if err != nil {
 			return err
 		}
-		options.FeaturesFile = tfds.FeaturesPath()
+		options.IsTFDS = true
+		options.FeaturesFile = tfds.FeaturesPath(ctx)
 	}
 	switch {
 	case job.Task != nil:
@@ -67,6 +68,7 @@ func (c *call) open(ctx context.Context, options resolve.Options) (err error) {
 		return err
 	}
 	c.opener = inputs.NewOpener(c.store, c.inputs, c.memory.ReadAhead)
+	options.StoresBytes = func(key string) bool { return resolve.StoresBytes(ctx, c.inputs, c.opener, c.pool, key) }
 	options.KeepsFolders = job.Output != "" && outputs.IsDirectory(ctx, c.store, job.Output)
 	c.resolver, err = resolve.New(ctx, options, c.inputs, c.store, c.account)
 	return err

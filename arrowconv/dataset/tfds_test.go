@@ -77,7 +77,7 @@ func TestAShardMustHoldTheRecordsThatAreListed(t *testing.T) {
 
 func TestABadDescriptionIsRefused(t *testing.T) {
 	for want, change := range map[string][2]string{
-		`stored as "array_record"`:        {`"name": "toy"`, `"fileFormat": "array_record"`},
+		`stored as "parquet"`:             {`"name": "toy"`, `"fileFormat": "parquet"`},
 		"must not lead out of the folder": {`"name": "toy"`, `"name": "../toy"`},
 		"twice":                           {`"name": "test"`, `"name": "test", "filepathTemplate": "toy-train.tfrecord-00000-of-00002"`},
 		`"test" has no shardLengths`:      {"[1]", "[]"},
@@ -142,4 +142,59 @@ func TestCheckGoesOnAfterAShortShard(t *testing.T) {
 	if report.Records != 3 {
 		t.Errorf("checked %d records, want 3", report.Records)
 	}
+}
+
+func TestOneFormatOfADatasetIsRead(t *testing.T) {
+	f, j := newToy(t)
+	j.Splits, j.Output, j.Overwrite = []string{"train"}, "out.parquet", true
+	f.write(toyVersion+"dataset_info.json", []byte(strings.Replace(toyInfo, "{", `{"alternativeFileFormats": ["array_record"], `, 1)))
+	f.write(toyVersion+"toy-train.array_record-00000-of-00002", kit.ArrayRecord('z', 1, kit.Numbered(0, 2, 8)...))
+	f.write(toyVersion+"toy-train.array_record-00001-of-00002", kit.ArrayRecord('z', 1, kit.Numbered(2, 1, 8)...))
+	f.refuses(job("all.parquet", toyVersion), "one shard in two formats", "--tfds")
+	for _, format := range []string{"tfrecord", "array_record"} {
+		kit.Mentions(t, f.convert(j).inputs(), "."+format+"-00000")
+		kit.Equal(t, f.rows("out.parquet"), numbers(0, 3))
+		kit.Check(t, os.Remove(toyVersion+"toy-train."+format+"-00001-of-00002"))
+	}
+	f.fails(j, false, `a shard of the split "train" is missing`)
+}
+
+func TestADatasetWithoutFeaturesIsInferred(t *testing.T) {
+	f, j := newToy(t)
+	kit.Check(t, os.Remove(toyVersion+"features.json"))
+	f.hints(j, "no features.json")
+	kit.Equal(t, f.rows("out/test-00000-of-00001.parquet"), numbers(3, 4))
+}
+
+func TestTheDataTellsWhetherAudioIsAFile(t *testing.T) {
+	f := newFolder(t)
+	f.write("features.json", []byte(`{"pythonClassName": "FeaturesDict", "featuresDict": {"features": {"clip":
+		{"audio": {"shape": {"dimensions": [-1]}, "dtype": "int64", "fileFormat": "wav"}}}}}`))
+	for want, clip := range map[string][]byte{"[1 2]": kit.Ints(1, 2), `["RIFF" null]`: kit.Strings("RIFF")} {
+		f.write("in", kit.Framed(kit.Example(kit.Features{"clip": clip})))
+		f.convert(dataset.Job{Inputs: []string{"in"}, Output: "out.arrow", SpecFile: "features.json", Overwrite: true})
+		kit.Equal(t, f.rows("out.arrow"), []string{want})
+	}
+}
+
+func TestTheListOfSplitsFollowsTheDirectory(t *testing.T) {
+	const list = ".huggingface.yaml"
+	f, j := newToy(t)
+	f.write(toyVersion+"dataset_info.json", []byte(strings.Replace(toyInfo, "test", "extra", 1)))
+	f.write(toyVersion+"toy-extra.tfrecord-00000-of-00001", shard(3, 4))
+	j.Splits = []string{"extra"}
+	f.convert(j)
+	j.Splits, j.Append = []string{"train"}, true
+	f.convert(j)
+	kit.Mentions(t, f.contents("out")[list], `split: "extra"`, `"extra-00000-of-00001.parquet"`, `split: "train"`, `"train-00001-of-00002.parquet"`)
+
+	j.Append, j.Overwrite = false, true
+	f.convert(j)
+	if text, exists := f.contents("out")[list]; exists {
+		t.Errorf("the names now tell the splits, but this stays: %s", text)
+	}
+	f.write("out/"+list, []byte("mine"))
+	j.Splits = nil
+	f.convert(j)
+	kit.Equal(t, []string{f.contents("out")[list]}, []string{"mine"})
 }

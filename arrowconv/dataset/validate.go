@@ -106,7 +106,6 @@ func (j *Job) validateCombination() error {
 			stdinUses++
 		}
 	}
-	needsNoInference := j.hasSpec() && !j.FindText && !j.FindTensors
 	switch {
 	case j.Spec != nil && j.SpecFile != "":
 		return refusal.Errorf("give only one of Spec and SpecFile")
@@ -124,10 +123,6 @@ func (j *Job) validateCombination() error {
 		return refusal.Errorf("--split needs --tfds, since only a TensorFlow Datasets folder has splits")
 	case stdinUses > 1:
 		return refusal.Errorf("standard input can be read only once; give - just once")
-	case needsNoInference && j.InferRecords > 0:
-		return refusal.Errorf("--infer-records has no effect, since --spec or --tfds gives the columns and nothing is inferred; leave it out")
-	case needsNoInference && j.SurveysFile != "":
-		return refusal.Errorf("--from-surveys has no effect, since --spec or --tfds gives the columns and nothing is inferred; leave it out")
 	}
 	for _, name := range j.UTF8 {
 		if slices.Contains(j.Bytes, name) {

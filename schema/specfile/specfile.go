@@ -50,6 +50,9 @@ type Loader struct {
 	Prepare func(*schema.Spec) error
 	// CanOmit, unless nil, is asked of a feature in a features.json that cannot be read. If it agrees, the feature is left out.
 	CanOmit func(feature string) bool
+	// StoresBytes, unless nil, reports whether the records have bytes under a key. It is asked of each
+	// Audio in a features.json, which does not say whether samples or sound files are stored.
+	StoresBytes func(key string) bool
 	// Open, unless nil, opens the file in place of os.Open, the class names beside a features.json, and the imports of a .proto file.
 	Open func(path string) (io.ReadCloser, error)
 	// ProtoPaths are searched for the imports of a .proto file, before its own folder and those above it.
@@ -135,8 +138,9 @@ func (l Loader) parseJSON(path string, text []byte) (*schema.Spec, error) {
 	}
 	folder, _ := filepath.Split(path) // unlike filepath.Dir, this leaves a URL whole
 	reader := tfds.Reader{
-		CanOmit:    l.CanOmit,
-		ReadBeside: func(name string) ([]byte, error) { return spectext.Read(l.Open, folder+name) },
+		CanOmit:     l.CanOmit,
+		StoresBytes: l.StoresBytes,
+		ReadBeside:  func(name string) ([]byte, error) { return spectext.Read(l.Open, folder+name) },
 	}
 	return reader.Spec(text)
 }

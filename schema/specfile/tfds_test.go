@@ -62,7 +62,7 @@ func TestEveryFormOfATFDSFeatureGivesOneSpec(t *testing.T) {
 func TestClassNamesComeFromTheFileBeside(t *testing.T) {
 	text := dictOf("'objects': " + dictOf("'kind': {'classLabel': {'numClasses': '2'}}"))
 	const plain = "{'features': [{'name': 'objects/kind', 'kind': 'fixed_len', 'dtype': 'int64'"
-	same(t, kit.Must(loadFeatures(text, nil))(t), plain+"}]}")
+	same(t, kit.Must(loadFeatures(text, nil))(t), plain+", 'as': {'dtype': 'int64', 'labels': ['0', '1']}}]}")
 	for _, names := range []string{"café\ntea pot\n", "café\ntea pot", "\ufeffcafé\r\ntea pot\r\n\r\n"} {
 		spec := kit.Must(loadFeatures(text, map[string]string{"objects-kind.labels.txt": names}))(t)
 		same(t, spec, plain+", 'as': {'dtype': 'int64', 'labels': ['café', 'tea pot']}}]}")

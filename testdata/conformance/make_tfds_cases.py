@@ -49,7 +49,7 @@ def mapped(feature, path=""):
     if isinstance(feature, F.FeaturesDict):
         parts = {key: mapped(child, f"{path}/{key}".lstrip("/")) for key, child in feature.items()}
         return F.FeaturesDict({key: p[0] for key, p in parts.items()}), {k: t for p in parts.values() for k, t in p[1].items()}
-    if isinstance(feature, F.Image):
+    if isinstance(feature, F.Image) and feature.tf_dtype != tf.float32:
         return F.Tensor(shape=(), dtype=tf.string), {path: IMAGE}
     if isinstance(feature, F.Text):
         return feature, {path: pa.string()}
@@ -262,6 +262,13 @@ def named_cases():
             "pair": {"nl": "reiger", "en": "heron"},
             "many": {"fr": ["a", "b"], "nl": "c"},
         },
+    )
+
+    case(
+        "float-image",
+        "A picture of floats is stored as the bytes of RGBA pixels.",
+        {"depth": F.Image(shape=(2, 3, 1), dtype=tf.float32), "any": F.Image(shape=(None, None, 1), dtype=tf.float32)},
+        lambda i: {"depth": np.arange(i, i + 6, dtype=np.float32).reshape(2, 3, 1) / 7, "any": np.full((i + 1, 2, 1), 1e-40, np.float32)},
     )
 
     def old_form(dataset):

@@ -61,7 +61,7 @@ func (s Selection) mayBePattern(entry string) bool {
 // Includes reports whether a column is wanted. exists says whether there is a column of some name.
 func (s Selection) Includes(column string, exists func(name string) bool) bool {
 	standsForIt := func(entry string) bool {
-		return entry == column || s.mayBePattern(entry) && matches(entry, column) && !exists(entry)
+		return entry == column || s.mayBePattern(entry) && Matches(entry, column) && !exists(entry)
 	}
 	isPicked := len(s.Columns) == 0 || slices.ContainsFunc(s.Columns, standsForIt)
 	return isPicked && !slices.ContainsFunc(s.Exclude, standsForIt)
@@ -80,7 +80,7 @@ func (s Selection) MayIncludeFeature(feature string) bool {
 
 // coversFeature reports whether an entry stands for a feature, or for all that is below it.
 func coversFeature(entry, feature string) bool {
-	return matches(entry, feature) || strings.HasSuffix(entry, "*") && matches(entry, feature+"/")
+	return Matches(entry, feature) || strings.HasSuffix(entry, "*") && Matches(entry, feature+"/")
 }
 
 // Resolve returns the wanted columns, in order, of all that there are. byDefault are those that
@@ -126,7 +126,7 @@ func (s Selection) Place(column string) int {
 	if at := slices.Index(s.Columns, column); at >= 0 {
 		return at
 	}
-	if at := slices.IndexFunc(s.Columns, func(entry string) bool { return s.mayBePattern(entry) && matches(entry, column) }); at >= 0 {
+	if at := slices.IndexFunc(s.Columns, func(entry string) bool { return s.mayBePattern(entry) && Matches(entry, column) }); at >= 0 {
 		return at
 	}
 	return slices.IndexFunc(s.Columns, func(path string) bool { return strings.HasPrefix(path, column+".") })
@@ -161,7 +161,7 @@ func (s Selection) expand(entry string, all []string, exists map[string]bool) []
 	case exists[entry]:
 		return []string{entry}
 	case s.mayBePattern(entry):
-		return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !matches(entry, name) })
+		return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !Matches(entry, name) })
 	}
 	return nil
 }
@@ -171,7 +171,7 @@ func (s Selection) unknownError(flag, entry string, all []string) error {
 	text := NoSuchColumn(entry, known)
 	switch {
 	case s.mayBePattern(entry):
-		text = fmt.Sprintf("no column matches %q%s", entry, describeColumns(known))
+		text = NoMatch(entry, known)
 	case slices.Contains(addedColumns, entry):
 		text = fmt.Sprintf("%q cannot be picked or left out; it comes with --source-columns or --explode", entry)
 	case !s.IsLiteral && slices.ContainsFunc(known, func(name string) bool { return strings.HasPrefix(name, entry+"/") }):
@@ -183,6 +183,11 @@ func (s Selection) unknownError(flag, entry string, all []string) error {
 // NoSuchColumn says that a name is not among all the columns, and what may have been meant.
 func NoSuchColumn(name string, all []string) string {
 	return fmt.Sprintf("there is no column %q%s", name, cmp.Or(wording.DidYouMean(name, all), describeColumns(all)))
+}
+
+// NoMatch says that a pattern stands for none of all the columns.
+func NoMatch(pattern string, all []string) string {
+	return fmt.Sprintf("no column matches %q%s", pattern, describeColumns(all))
 }
 
 // describeColumns ends a message with the first few columns.
@@ -201,8 +206,8 @@ func describeColumns(all []string) string {
 	return "; the columns are " + strings.Join(shown, ", ")
 }
 
-// matches is unlike path.Match in that * also takes slashes, and no other character has a meaning.
-func matches(pattern, name string) bool {
+// Matches reports whether a name fits a pattern. It is unlike path.Match in that * also takes slashes, and no other character has a meaning.
+func Matches(pattern, name string) bool {
 	parts := strings.Split(pattern, "*")
 	if len(parts) == 1 {
 		return pattern == name

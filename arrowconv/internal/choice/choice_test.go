@@ -24,7 +24,7 @@ func TestPatternsMatchAsRegularExpressionsDo(t *testing.T) {
 	for _, pattern := range allStrings("a/?*", 4) {
 		reference := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
 		for _, name := range allStrings("a/?", 4) {
-			if got := matches(pattern, name); got != reference.MatchString(name) {
+			if got := Matches(pattern, name); got != reference.MatchString(name) {
 				t.Fatalf("%q on %q gives %t", pattern, name, got)
 			}
 		}

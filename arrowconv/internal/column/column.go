@@ -25,7 +25,7 @@ type Env struct {
 	Round int64
 	Typed typed.Workspace
 
-	ints, shapes []int64
+	ints, shapes, sizes []int64
 }
 
 // New returns the column of a feature. For an example feature, node is that of one item.

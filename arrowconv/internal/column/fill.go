@@ -74,7 +74,7 @@ func CheckDefault(c schema.Column) error {
 	defer node.Release()
 	var work typed.Workspace
 	work.Room.Reset(typed.MaxRecordBytes)
-	_, err := typed.New(c.Feature.As, node.Below(lists), &work).Append(wire.Bytes, newFill(defaults).stored.encoded, nil)
+	_, err := typed.New(c.Feature.Name, c.Feature.As, node.Below(lists), &work).Append(wire.Bytes, newFill(defaults).stored.encoded, nil)
 	return err
 }
 

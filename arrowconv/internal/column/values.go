@@ -2,7 +2,6 @@ package column
 
 import (
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -17,6 +16,9 @@ import (
 
 const int64Size = arrow.Int64SizeBytes
 
+// ErrFoundBytes is matched by the fault of a record that has bytes in place of numbers.
+var ErrFoundBytes = cause.Errorf(cause.ErrType, "found bytes")
+
 var kindOfDType = map[schema.DType]wire.Kind{
 	schema.Int64: wire.Int64, schema.Float32: wire.Float, schema.Bytes: wire.Bytes, schema.UTF8: wire.Bytes,
 }
@@ -30,7 +32,8 @@ type values struct {
 
 	// typed is nil if the values stay as they are stored. Only those have shortcuts.
 	typed    typed.Leaf
-	shapeKey string
+	meaning  *schema.Meaning
+	sizeKeys []typed.SizeKey
 	// takesAnyNumber is for float64, which reads both int64 and float32.
 	takesAnyNumber bool
 }
@@ -42,9 +45,10 @@ func newValues(f *schema.Feature, leaf *builder.Node, env *Env) values {
 	}
 	isCast := f.As.Encoding == ""
 	if !isCast || f.As.DType != f.DType {
-		v.typed = typed.New(f.As, leaf, &env.Typed)
-		v.shapeKey = f.As.ShapeKey
-		v.takesAnyNumber = isCast && f.As.DType == schema.Float64
+		v.typed = typed.New(f.Name, f.As, leaf, &env.Typed)
+		v.meaning = f.As
+		v.sizeKeys = typed.SizeKeysOf(f.As)
+		v.takesAnyNumber = v.kind != wire.Bytes && f.As.DType == schema.Float64
 	}
 	return v
 }
@@ -59,8 +63,11 @@ func (e *Env) read(cell wire.Cell, want wire.Kind) (encoded []byte, present bool
 }
 
 func wrongKindError(want, found wire.Kind, encoded []byte) error {
-	if len(encoded) == 0 {
+	switch {
+	case len(encoded) == 0:
 		return cause.Errorf(cause.ErrType, "needs %s values, found %s (an empty list)", want, found)
+	case found == wire.Bytes:
+		return cause.Errorf(ErrFoundBytes, "needs %s values, found %s", want, found)
 	}
 	return cause.Errorf(cause.ErrType, "needs %s values, found %s", want, found)
 }
@@ -80,7 +87,7 @@ func (e *Env) readInts(dst []int64, cell wire.Cell) (_ []int64, present bool, er
 type stored struct {
 	kind    wire.Kind // NoKind if the feature is missing
 	encoded []byte
-	shapes  []int64 // under the shape key
+	shapes  []int64 // that other features give them
 }
 
 // append adds the values of a row, given the cells of all the feature's keys.
@@ -102,21 +109,17 @@ func (v *values) append(keys [][]wire.Cell, row int) (count int, present bool, e
 }
 
 func (v *values) readRow(keys [][]wire.Cell, row int) (stored, error) {
-	env := v.env
-	env.shapes = env.shapes[:0]
-	if v.shapeKey != "" {
-		shapes, _, err := env.readInts(env.shapes, keys[len(keys)-1][row])
-		if err != nil {
-			return stored{}, fmt.Errorf("shape key %q: %w", v.shapeKey, err)
-		}
-		env.shapes = shapes
+	// The shapes come first, since the values last only until another cell is read.
+	shapes, err := v.readShapes(keys, row)
+	if err != nil {
+		return stored{}, err
 	}
-	kind, encoded, err := env.Scanner.Values(keys[0][row])
+	kind, encoded, err := v.env.Scanner.Values(keys[0][row])
 	fits := kind == v.kind || kind == wire.NoKind || v.takesAnyNumber && kind != wire.Bytes
 	if err == nil && !fits {
 		err = wrongKindError(v.kind, kind, encoded)
 	}
-	return stored{kind: kind, encoded: encoded, shapes: env.shapes}, err
+	return stored{kind: kind, encoded: encoded, shapes: shapes}, err
 }
 
 func (v *values) appendStored(s stored) (count int, err error) {

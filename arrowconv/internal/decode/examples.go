@@ -130,7 +130,14 @@ func (d *exampleDecoder) reject(fault *record.Fault) {
 }
 
 func (d *exampleDecoder) takeFindings() (diagnose.Counts, diagnose.Match) {
-	return d.detector.TakeCounts(), d.detector.TakeMatch()
+	counts := d.detector.TakeCounts()
+	takeNotPictures(&counts, &d.env.Typed)
+	return counts, d.detector.TakeMatch()
+}
+
+func takeNotPictures(counts *diagnose.Counts, work *typed.Workspace) {
+	counts.AddNotPictures(work.NotPictures)
+	work.NotPictures = nil
 }
 
 func (d *exampleDecoder) newWitness(scope infer.Scope) *infer.Witness {

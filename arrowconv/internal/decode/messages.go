@@ -77,6 +77,7 @@ func (d *messageDecoder) accept(int64) {
 }
 
 func (d *messageDecoder) takeFindings() (diagnose.Counts, diagnose.Match) {
+	takeNotPictures(&d.counts, &d.env.Typed)
 	counts, match := d.counts, d.match
 	d.counts = diagnose.Counts{}
 	d.match = diagnose.Match{}

@@ -30,13 +30,15 @@ type Summary struct {
 	LeftOut []record.Key `json:"left_out,omitempty"`
 	// Unknown are the first fields, by number, that the records have and their protobuf schema lacks.
 	Unknown []UnknownField `json:"unknown,omitempty"`
+	// NotPictures are the features that are read as pictures, and have a value that is none.
+	NotPictures []string `json:"not_pictures,omitempty"`
 }
 
 // Summary returns the summary of the log's counts. The log must have an expectation.
 func (l *Log) Summary() *Summary {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	summary := &Summary{Totals: l.counts.totals, LeftOut: slices.Clone(l.counts.leftOut), Unknown: slices.Clone(l.counts.unknown)}
+	summary := &Summary{Totals: l.counts.totals, LeftOut: slices.Clone(l.counts.leftOut), Unknown: slices.Clone(l.counts.unknown), NotPictures: l.counts.notPictures}
 	var unseen []record.Key
 	for i, wanted := range l.expected.wantedKeys() {
 		if !l.counts.seen[wanted.key] {
@@ -99,4 +101,5 @@ func (l *Log) AddSummary(summary *Summary) {
 	for _, field := range summary.Unknown {
 		l.counts.AddUnknownField(field)
 	}
+	l.counts.AddNotPictures(summary.NotPictures)
 }

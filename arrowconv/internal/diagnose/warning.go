@@ -22,5 +22,6 @@ const (
 	ItemsCut      Kind = "items_cut"
 	NoRows        Kind = "no_rows"
 	CaseClash     Kind = "case_clash"
+	NotPictures   Kind = "not_pictures"
 	OtherMessages Kind = "other_messages"
 )

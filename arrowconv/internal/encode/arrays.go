@@ -13,7 +13,7 @@ import (
 	"github.com/tfarrow/tfarrow/schema"
 )
 
-// fillArrays is for values in the raw, zlib or tensor encoding, each of which is an array.
+// fillArrays is for values whose encoding makes each an array.
 func (c *column) fillArrays(values *cursor) *fault {
 	work, meaning := c.work, c.Feature.As
 	arrays := &work.arrays // with a span for each value
@@ -47,14 +47,28 @@ func (c *column) fillArrays(values *cursor) *fault {
 			}
 		}
 		r.endCell(start, s.isAbsent())
-		if meaning.ShapeKey != "" {
-			shapes := c.runs[len(c.runs)-1]
-			start = len(shapes.own)
-			shapes.addInts(work.shapes[firstValue*rank : value*rank]...)
-			shapes.endCell(start, s.isAbsent())
-		}
+		c.addShapes(work.shapes[firstValue*rank:value*rank], s.isAbsent())
 	}
 	return nil
+}
+
+// addShapes gives the shapes of one cell's arrays to the runs of the shape key or the size keys.
+func (c *column) addShapes(shapes []int64, isAbsent bool) {
+	rank := len(c.Feature.As.Shape)
+	for _, r := range c.runs {
+		start := len(r.own)
+		switch r.role {
+		case ofValues:
+			continue
+		case ofShapes:
+			r.addInts(shapes...)
+		case ofSizes:
+			for i := r.dimension; i < len(shapes); i += rank {
+				r.addInts(shapes[i])
+			}
+		}
+		r.endCell(start, isAbsent)
+	}
 }
 
 // findShapes takes a cursor to the arrays' elements, and lists their shapes one after another. Below an empty list a free size is 0.
@@ -84,6 +98,9 @@ func (c *column) findShapes(arrays *cursor) *fault {
 
 func (c *column) addArray(cell int, elements span, shape []int64, stringAt func(int) []byte) *fault {
 	work, meaning := c.work, c.Feature.As
+	if meaning.Encoding == schema.FlatEncoding {
+		return c.addFlat(cell, elements)
+	}
 	work.raw = work.raw[:0]
 	if meaning.Encoding == schema.TensorEncoding {
 		work.raw = tensorproto.AppendStart(work.raw, meaning.DType, shape, elements.size())
@@ -95,12 +112,32 @@ func (c *column) addArray(cell int, elements span, shape []int64, stringAt func(
 	} else if f := c.addRaw(cell, elements); f != nil {
 		return f
 	}
-	if meaning.Encoding == schema.ZlibEncoding {
-		c.runs[0].addBytes(work.deflate(work.raw))
-	} else {
-		c.runs[0].addBytes(work.raw)
+	value := work.raw
+	var err error
+	switch meaning.Encoding {
+	case schema.ZlibEncoding:
+		value = work.deflate(value)
+	case schema.PNGEncoding:
+		value, err = typed.EncodePNG(value, int(shape[0]), int(shape[1]))
 	}
+	if err != nil {
+		return faultAt(cell, "%v", err)
+	}
+	c.runs[0].addBytes(value)
 	return nil
+}
+
+// addFlat adds an array's elements as plain numbers.
+func (c *column) addFlat(cell int, elements span) *fault {
+	r, numbers := c.runs[0], &c.work.numbers
+	if r.kind == int64List {
+		ints, f := numbers.asInts(cell, elements, c.Feature.As.DType)
+		r.addInts(ints...)
+		return f
+	}
+	singles, f := numbers.asSingles(cell, elements, &c.rounded)
+	r.own = append(r.own, arrow.GetBytes(singles)...)
+	return f
 }
 
 // addRaw adds some numbers to the workspace's raw bytes, little-endian.

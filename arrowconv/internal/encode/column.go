@@ -9,6 +9,7 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/tfarrow/tfarrow/arrowconv/internal/typed"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
 	"github.com/tfarrow/tfarrow/schema"
 )
@@ -51,7 +52,22 @@ func newColumn(layout schema.Column, work *workspace) *column {
 	if layout.Feature.Kind == schema.FixedLen {
 		c.encodedDefault = encodedDefault(layout.Default)
 	}
+	if meaning := layout.Feature.As; meaning != nil {
+		assignRoles(c.runs, meaning)
+	}
 	return c
+}
+
+// assignRoles marks the runs of a meaning's keys, which are the last.
+func assignRoles(runs []*run, meaning *schema.Meaning) {
+	if meaning.ShapeKey != "" {
+		runs[len(runs)-1].role = ofShapes
+	}
+	sizeKeys := typed.SizeKeysOf(meaning)
+	for i, r := range runs[len(runs)-len(sizeKeys):] {
+		r.role = ofSizes
+		r.dimension = sizeKeys[i].Dimension
+	}
 }
 
 func encodedDefault(flat any) (encoded []byte) {

@@ -22,11 +22,23 @@ func kindOf(dtype schema.DType) kind {
 	return map[schema.DType]kind{schema.Bytes: bytesList, schema.UTF8: bytesList, schema.Float32: floatList, schema.Int64: int64List}[dtype]
 }
 
+// A role says what a run holds.
+type role uint8
+
+const (
+	ofValues role = iota // or of their partitions or indices
+	ofShapes             // of arrays
+	ofSizes              // of one dimension of arrays
+)
+
 // A run is what one column gives one key in a tile. A cell is a row, a step or an item.
 type run struct {
 	key    string
 	kind   kind
 	column *column
+	role   role
+	// dimension is for the role ofSizes.
+	dimension int
 	// cells are the places in data of each one's values: packed numbers, or the fields of a BytesList.
 	cells []span
 	// data is own, or else the batch's own floats.
@@ -84,13 +96,16 @@ func newKey(r *run) *key {
 
 // merge checks that the columns agree, and leaves what is to be written in the first run.
 func (k *key) merge(itemEnds []int) *fault {
-	for _, other := range k.others {
+	for i, other := range k.others {
 		if other.column.array == nil {
 			continue
 		}
-		if k.column.array == nil { // the table lacks that column
-			k.others[slices.Index(k.others, other)] = k.run
-			k.run = other
+		// The first run must be of a column that the table has. A column that holds the sizes goes before the arrays that have them.
+		if k.column.array == nil || k.role != ofValues && other.role == ofValues {
+			k.others[i], k.run = k.run, other
+			other = k.others[i]
+		}
+		if other.column.array == nil {
 			continue
 		}
 		at := k.reconcile(other, itemEnds)
@@ -118,6 +133,8 @@ func (k *key) reconcile(other *run, itemEnds []int) int {
 		arePresent := !k.cells[cell].isAbsent() && !other.cells[cell].isAbsent()
 		switch {
 		case arePresent && k.kind == other.kind && bytes.Equal(k.values(cell), other.values(cell)):
+		case other.role != ofValues && other.cells[cell].size() == 0: // without an array, any size fits
+		case arePresent && other.role == ofSizes && k.kind == other.kind && repeatsOneNumber(other.values(cell), k.values(cell)):
 		case k.fitsMissingKey(cell) && other.fitsMissingKey(cell):
 			k.cells[cell] = absent
 		default:
@@ -125,6 +142,12 @@ func (k *key) reconcile(other *run, itemEnds []int) int {
 		}
 	}
 	return -1
+}
+
+// repeatsOneNumber reports whether number is a single varint, and all the varints are that one.
+func repeatsOneNumber(varints, number []byte) bool {
+	_, length := protowire.ConsumeVarint(number)
+	return length == len(number) && bytes.Equal(varints, bytes.Repeat(number, len(varints)/length))
 }
 
 // fitsMissingKey reports whether a record without the key gives the cell: as

@@ -15,16 +15,16 @@ import (
 func (c *column) fillValues(values *cursor) *fault {
 	meaning := c.Feature.As
 	switch {
+	case meaning != nil && meaning.Encoding.IsFile():
+		return c.fillFiles(values)
+	case meaning != nil && meaning.Encoding != "":
+		return c.fillArrays(values)
 	case c.runs[0].kind == int64List:
 		return c.fillInts(values)
 	case c.runs[0].kind == floatList:
 		return c.fillFloats(values)
-	case meaning == nil:
-		return c.fillBytes(values)
-	case meaning.Encoding == schema.ImageEncoding:
-		return c.fillImages(values)
 	}
-	return c.fillArrays(values)
+	return c.fillBytes(values)
 }
 
 func (c *column) fillInts(values *cursor) *fault {
@@ -120,27 +120,27 @@ func (c *column) fillBytes(values *cursor) *fault {
 
 func (r *run) addBytes(value []byte) { r.own = protowire.AppendBytes(append(r.own, tagOf(1)), value) }
 
-// fillImages takes Hugging Face's struct, or only its bytes.
-func (c *column) fillImages(images *cursor) *fault {
-	if _, isStruct := images.array.(*array.Struct); !isStruct {
-		return c.fillBytes(images)
+// fillFiles takes Hugging Face's struct, or only its bytes.
+func (c *column) fillFiles(files *cursor) *fault {
+	if _, isStruct := files.array.(*array.Struct); !isStruct {
+		return c.fillBytes(files)
 	}
 	part := &c.work.arrays
-	if f := images.field("path", part); f != nil {
+	if f := files.field("path", part); f != nil {
 		return f
 	}
 	for cell, s := range part.spans {
 		for i := s.start; i < s.end && part.array != nil; i++ {
 			if part.array.IsValid(i) {
-				return faultAt(cell, "a record has no place for a picture's path; move it to a column of its own")
+				return faultAt(cell, "a record has no place for a file's path; move it to a column of its own")
 			}
 		}
 	}
-	if f := images.field("bytes", part); f != nil {
+	if f := files.field("bytes", part); f != nil {
 		return f
 	}
 	if f := part.checkNoNulls(); f != nil {
-		return faultAt(f.at, "a picture has no bytes; make the whole value null")
+		return faultAt(f.at, "a picture or a sound has no bytes; make the whole value null")
 	}
 	return c.fillBytes(part)
 }

@@ -38,7 +38,7 @@ func (s *Survey) hasColumn(name string) bool {
 // Choices are what the user has said of the columns.
 type Choices struct {
 	Selection choice.Selection
-	// Widened will be read as float64, so they may have both int64 and float32 values.
+	// Widened are the names or patterns of columns that will be read as float64, so they may have both int64 and float32 values.
 	Widened []string
 	// IsLimited is set if the survey may have stopped at a limit on rows.
 	IsLimited bool
@@ -49,7 +49,8 @@ type Choices struct {
 // allowsKinds reports whether a key may have the several kinds that it has.
 func (s *Survey) allowsKinds(choices Choices, key record.Key, t *Tally) bool {
 	column := s.columnName(key)
-	return !choices.Selection.Includes(column, s.hasColumn) || t.hasBothNumbers() && slices.Contains(choices.Widened, column)
+	isWidened := slices.ContainsFunc(choices.Widened, func(pattern string) bool { return choice.Matches(pattern, column) })
+	return !choices.Selection.Includes(column, s.hasColumn) || t.hasBothNumbers() && isWidened
 }
 
 // scope returns the words for a survey that may not have seen all records, or "".

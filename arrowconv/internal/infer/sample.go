@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tfarrow/tfarrow/arrowconv/internal/filekind"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
 )
@@ -52,7 +53,7 @@ func describeValues(s *wire.Scanner, cell wire.Cell) string {
 		default:
 			value, rest, _ := wire.NextBytes(encoded)
 			text, isCut := quoteStart(value)
-			if kind := kindOfFile(value); kind != "" {
+			if kind := filekind.Of(value); kind != "" && !isText(value) {
 				text = fmt.Sprintf("%s (%s)", kind, wording.Bytes(int64(len(value))))
 			} else if isCut {
 				return strings.Join(append(shown, text+"..."), ", ")

@@ -48,6 +48,8 @@ type Survey struct {
 	Compressions []tfrecord.Compression `json:"compressions,omitempty"`
 	// Tallies go by wire section, and then by key.
 	Tallies map[schema.Section]map[string]*Tally `json:"tallies,omitempty"`
+	// Declared, unless nil, is the spec that the dataset itself brings. It is only to be shown beside the tallies.
+	Declared *schema.Spec `json:"-"`
 }
 
 // A Sealed is a Survey whose fields are hidden. An arrowconv.Survey is one of these under another name.

@@ -200,7 +200,7 @@ func (t *Table) bind(nodes []*builder.Node, work *typed.Workspace) *Table {
 			f.inner = f.inner.bind(f.node.Children, work)
 		}
 		if f.meaning != nil {
-			f.leaf = typed.New(f.meaning, f.node, work)
+			f.leaf = typed.New(f.path, f.meaning, f.node, work)
 		}
 	}
 	return &bound

@@ -1,9 +1,11 @@
 package typed
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/builder"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/tensorproto"
@@ -15,31 +17,35 @@ import (
 // offsetBytes is what a list or a string takes besides its contents.
 const offsetBytes = 4
 
-// array reads each bytes value as an array, in the raw, zlib or tensor encoding.
+// array reads each bytes value as an array, in the raw, zlib, png or tensor encoding.
 type array struct {
 	meaning  *schema.Meaning
 	node     *builder.Node // of a whole array
 	elements elements
 	work     *Workspace
 
-	// blockBytes is the raw size of the shape with each free size at 1.
-	blockBytes  int64
-	hasFreeSize bool
+	// A stored array is measured in units: bytes or, in the flat encoding, values.
+	unit            string
+	unitsPerElement int64
+	// givenRank is how many sizes other features give each value.
+	givenRank int
 }
 
 func newArray(meaning *schema.Meaning, node *builder.Node, work *Workspace) *array {
 	a := &array{
-		meaning:     meaning,
-		node:        node,
-		elements:    newElements(meaning.DType, node.Below(len(meaning.Shape))),
-		work:        work,
-		blockBytes:  int64(meaning.DType.Size()),
-		hasFreeSize: slices.Contains(meaning.Shape, schema.FreeSize),
+		meaning:         meaning,
+		node:            node,
+		elements:        newElements(meaning.DType, node.Below(len(meaning.Shape))),
+		work:            work,
+		unit:            "byte",
+		unitsPerElement: int64(meaning.DType.Size()),
 	}
-	for _, size := range meaning.Shape {
-		if size != schema.FreeSize {
-			a.blockBytes *= int64(size)
-		}
+	if meaning.Encoding == schema.FlatEncoding {
+		a.unit = "value"
+		a.unitsPerElement = 1
+	}
+	if meaning.ShapeKey != "" || len(meaning.SizeKeys) > 0 {
+		a.givenRank = len(meaning.Shape)
 	}
 	return a
 }
@@ -47,52 +53,91 @@ func newArray(meaning *schema.Meaning, node *builder.Node, work *Workspace) *arr
 func (a *array) AppendZeros(count int) { a.node.AppendZeros(count) }
 
 func (a *array) Append(_ wire.Kind, encoded []byte, shapes []int64) (int, error) {
-	if a.meaning.Encoding == schema.TensorEncoding {
-		return eachBytes(encoded, a.appendTensor)
-	}
-	rank := 0
-	if a.meaning.ShapeKey != "" {
-		rank = len(a.meaning.Shape)
-		if err := a.checkShapeCount(encoded, len(shapes)); err != nil {
+	if a.meaning.ShapeKey != "" || len(a.meaning.SizeKeys) > 0 {
+		values, err := CountBytes(encoded)
+		if err == nil {
+			err = a.checkShapeCount(values, len(shapes))
+		}
+		if err != nil {
 			return 0, err
 		}
 	}
 	return eachBytes(encoded, func(value []byte) error {
-		shape := shapes[:rank]
-		shapes = shapes[rank:]
-		switch {
-		case rank > 0 && !a.allows(shape):
-			return fmt.Errorf("needs the shape %v, but %q gives %v", a.meaning.Shape, a.meaning.ShapeKey, shape)
-		case a.meaning.Encoding == schema.ZlibEncoding:
-			return a.appendZlib(value, shape)
-		}
-		return a.appendRaw(value, shape)
+		given := shapes[:a.givenRank]
+		shapes = shapes[a.givenRank:]
+		return a.appendValue(value, given)
 	})
 }
 
-func (a *array) AppendBytes(value []byte) error {
+func (a *array) AppendBytes(value []byte) error { return a.appendValue(value, nil) }
+
+func (a *array) checkShapeCount(values, numbers int) error {
+	if want := values * a.givenRank; numbers != want {
+		return fmt.Errorf("the shape key %q needs %s for %s of shape %v, found %d",
+			cmp.Or(a.meaning.ShapeKey, strings.Join(a.meaning.SizeKeys, ",")), wording.Count(want, "number"), wording.Count(values, "value"), a.meaning.Shape, numbers)
+	}
+	return nil
+}
+
+// appendValue takes a value, and the shape that other features give it, if any.
+func (a *array) appendValue(value []byte, given []int64) error {
 	switch a.meaning.Encoding {
 	case schema.TensorEncoding:
 		return a.appendTensor(value)
-	case schema.ZlibEncoding:
-		return a.appendZlib(value, nil)
+	case schema.PNGEncoding:
+		return a.appendPNG(value)
 	}
-	return a.appendRaw(value, nil)
+	shape, err := a.startShape(given)
+	switch {
+	case err != nil:
+		return err
+	case a.meaning.Encoding == schema.ZlibEncoding:
+		return a.appendZlib(value, shape)
+	}
+	return a.appendRaw(value, shape)
 }
 
-func (a *array) checkShapeCount(encoded []byte, numbers int) error {
-	values, err := eachBytes(encoded, func([]byte) error { return nil })
-	if want := values * len(a.meaning.Shape); err == nil && numbers != want {
-		return fmt.Errorf("the shape key %q needs %s for %s of shape %v, found %d",
-			a.meaning.ShapeKey, wording.Count(want, "number"), wording.Count(values, "value"), a.meaning.Shape, numbers)
+// startShape returns what is known of a value's shape before the value is seen. One size may still be free.
+func (a *array) startShape(given []int64) ([]int64, error) {
+	switch {
+	case len(given) == 0:
+		a.work.sizes = AppendSizes(a.work.sizes[:0], a.meaning.Shape, schema.FreeSize)
+		return a.work.sizes, nil
+	case a.meaning.ShapeKey != "" && !a.allows(given):
+		return nil, fmt.Errorf("needs the shape %v, but %q gives %v", a.meaning.Shape, a.meaning.ShapeKey, given)
 	}
-	return err
+	return given, nil
 }
 
-// appendRaw takes a value, and its allowed shape if the meaning has a shape key.
+// measure returns the units of an array of a shape, with a free size at 1, and which size that is, or -1.
+func (a *array) measure(shape []int64) (units int64, free int) {
+	units, free = a.unitsPerElement, -1
+	for dimension, size := range shape {
+		if size == schema.FreeSize {
+			free = dimension
+		} else {
+			units = tensorproto.Multiply(units, size)
+		}
+	}
+	return units, free
+}
+
+// completeShape checks the units that a value was found to have, and works out the free size if there is one.
+func (a *array) completeShape(shape []int64, found int64) error {
+	switch units, free := a.measure(shape); {
+	case (free < 0 || units == 0) && found != units:
+		return fmt.Errorf("%s%v needs %s, found %d", a.meaning.DType, shape, wording.Count(units, a.unit), found)
+	case free < 0:
+	case found%max(units, 1) != 0:
+		return fmt.Errorf("%s%v needs a multiple of %d %ss, found %d", a.meaning.DType, shape, units, a.unit, found)
+	default:
+		shape[free] = found / max(units, 1)
+	}
+	return nil
+}
+
 func (a *array) appendRaw(value []byte, shape []int64) error {
-	shape, err := a.shapeOfRaw(int64(len(value)), shape)
-	if err != nil {
+	if err := a.completeShape(shape, int64(len(value))); err != nil {
 		return err
 	}
 	count, err := a.addLists(shape)
@@ -106,18 +151,20 @@ func (a *array) appendRaw(value []byte, shape []int64) error {
 // appendZlib is appendRaw for a compressed value.
 func (a *array) appendZlib(value []byte, shape []int64) error {
 	inflater := &a.work.inflater
-	most := a.mostRawBytes(shape)
+	most, free := a.measure(shape)
+	if free >= 0 {
+		most = math.MaxInt64
+	}
 	size, isWhole, err := inflater.measure(value, min(most, a.work.Room.left()))
 	switch {
 	case err != nil:
 		return err
 	case !isWhole && size > most:
-		return fmt.Errorf("%w or more", a.wrongSizeError(size, shape))
+		return fmt.Errorf("%w or more", a.completeShape(shape, size))
 	case !isWhole:
 		return tooLargeError(size)
 	}
-	shape, err = a.shapeOfRaw(size, shape)
-	if err != nil {
+	if err := a.completeShape(shape, size); err != nil {
 		return err
 	}
 	count, err := a.addLists(shape)
@@ -130,38 +177,25 @@ func (a *array) appendZlib(value []byte, shape []int64) error {
 	return a.elements.complete(count)
 }
 
-// mostRawBytes returns the raw size of a value, if that is known before it is seen.
-func (a *array) mostRawBytes(given []int64) int64 {
-	switch {
-	case len(given) > 0:
-		return tensorproto.Multiply(tensorproto.Elements(given), int64(a.meaning.DType.Size()))
-	case a.hasFreeSize:
-		return math.MaxInt64
-	}
-	return a.blockBytes
+// A SizeKey is a feature that holds one size of each array.
+type SizeKey struct {
+	Name      string
+	Dimension int
 }
 
-// shapeOfRaw returns the shape of a value of that raw size. given is the one under the shape key, or empty.
-func (a *array) shapeOfRaw(size int64, given []int64) ([]int64, error) {
-	followsFromSize := a.hasFreeSize && len(given) == 0
-	switch {
-	case followsFromSize && size%a.blockBytes != 0:
-		return nil, fmt.Errorf("%s%v needs a multiple of %d bytes, found %d", a.meaning.DType, a.meaning.Shape, a.blockBytes, size)
-	case !followsFromSize && size != a.mostRawBytes(given):
-		return nil, a.wrongSizeError(size, given)
-	case len(given) > 0:
-		return given, nil
+// SizeKeysOf returns those of a meaning. They are the last of its feature's keys.
+func SizeKeysOf(meaning *schema.Meaning) (keys []SizeKey) {
+	names := meaning.SizeKeys
+	for dimension, size := range meaning.Shape {
+		if size != schema.FreeSize || len(names) == 0 {
+			continue
+		}
+		if names[0] != "" {
+			keys = append(keys, SizeKey{Name: names[0], Dimension: dimension})
+		}
+		names = names[1:]
 	}
-	a.work.sizes = AppendSizes(a.work.sizes[:0], a.meaning.Shape, size/max(a.blockBytes, 1))
-	return a.work.sizes, nil
-}
-
-func (a *array) wrongSizeError(size int64, given []int64) error {
-	shape := given
-	if len(given) == 0 {
-		shape = AppendSizes(nil, a.meaning.Shape, schema.FreeSize)
-	}
-	return fmt.Errorf("%s%v needs %s, found %d", a.meaning.DType, shape, wording.Count(a.mostRawBytes(given), "byte"), size)
+	return keys
 }
 
 // AppendSizes appends the sizes of a shape, with free in place of one that is not known.

@@ -50,12 +50,15 @@ func (c *cast) extend(count int) ([]byte, error) {
 	return c.node.Data.Extend(size), nil
 }
 
-// appendFloats is for float64, since float32 as itself needs no cast.
 func (c *cast) appendFloats(packed []byte) (int, error) {
 	count := len(packed) / wire.FloatSize
 	out, err := c.extend(count)
 	if err != nil {
 		return 0, err
+	}
+	if c.dtype == schema.Float32 {
+		copy(out, packed)
+		return count, nil
 	}
 	wide := arrow.GetData[float64](out)
 	for i := range wide {

@@ -6,8 +6,10 @@ package typed
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/builder"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/filekind"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/tensorproto"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/wire"
 	"github.com/tfarrow/tfarrow/schema"
@@ -15,10 +17,10 @@ import (
 
 // A Leaf appends one row to its node for each stored value.
 type Leaf interface {
-	// Append takes values as [wire.Scanner.Values] returns them, and the numbers
-	// under the meaning's shape key. After an error the node must be truncated.
+	// Append takes values as [wire.Scanner.Values] returns them, and their shapes
+	// if other features give them. After an error the node must be truncated.
 	Append(kind wire.Kind, encoded []byte, shapes []int64) (count int, err error)
-	// AppendBytes takes one value of a meaning that has an encoding, and no shape key.
+	// AppendBytes takes one value of a meaning that has an encoding, and no keys.
 	AppendBytes(value []byte) error
 	// AppendZeros adds the rows that stand under a null, or in padding.
 	AppendZeros(count int)
@@ -27,6 +29,8 @@ type Leaf interface {
 // A Workspace is what the leaves of one decoder share.
 type Workspace struct {
 	Room Room
+	// NotPictures are the features that are read as pictures, and have had a value that is none. The decoder takes them from here.
+	NotPictures []string
 
 	ints     []int64
 	sizes    []int64
@@ -34,13 +38,15 @@ type Workspace struct {
 	inflater inflater
 }
 
-// New returns the leaf for a valid meaning. node has the type of one value.
-func New(meaning *schema.Meaning, node *builder.Node, work *Workspace) Leaf {
+// New returns the leaf for the valid meaning of a feature. node has the type of one value.
+func New(feature string, meaning *schema.Meaning, node *builder.Node, work *Workspace) Leaf {
 	switch meaning.Encoding {
 	case "":
 		return &cast{dtype: meaning.DType, node: node, work: work}
-	case schema.ImageEncoding:
-		return &image{data: node.Children[0], path: node.Children[1]}
+	case schema.ImageEncoding, schema.AudioEncoding:
+		return &file{data: node.Children[0], path: node.Children[1], feature: feature, isPicture: meaning.Encoding == schema.ImageEncoding, work: work}
+	case schema.FlatEncoding:
+		return &flat{array: newArray(meaning, node, work), numbers: cast{dtype: meaning.DType, node: node.Below(len(meaning.Shape)), work: work}}
 	}
 	return newArray(meaning, node, work)
 }
@@ -64,21 +70,32 @@ func eachBytes(list []byte, use func(value []byte) error) (count int, err error)
 	return count, nil
 }
 
-// image keeps a picture's bytes as they are, beside a path that is null.
-type image struct{ data, path *builder.Node }
+// CountBytes returns how many values a BytesList has.
+func CountBytes(list []byte) (int, error) { return eachBytes(list, func([]byte) error { return nil }) }
 
-func (im *image) Append(_ wire.Kind, encoded []byte, _ []int64) (int, error) {
-	return eachBytes(encoded, im.AppendBytes)
+// file keeps the bytes of a picture or a sound as they are, beside a path that is null.
+type file struct {
+	data, path *builder.Node
+	feature    string
+	isPicture  bool
+	work       *Workspace
 }
 
-func (im *image) AppendBytes(picture []byte) error {
-	im.data.Data.Append(picture)
-	im.data.EndRow(len(picture))
-	im.path.EndNulls(im.path.AddRows(1), 1)
+func (f *file) Append(_ wire.Kind, encoded []byte, _ []int64) (int, error) {
+	return eachBytes(encoded, f.AppendBytes)
+}
+
+func (f *file) AppendBytes(value []byte) error {
+	if f.isPicture && len(value) > 0 && !filekind.MayBePicture(value) && !slices.Contains(f.work.NotPictures, f.feature) {
+		f.work.NotPictures = append(f.work.NotPictures, f.feature)
+	}
+	f.data.Data.Append(value)
+	f.data.EndRow(len(value))
+	f.path.EndNulls(f.path.AddRows(1), 1)
 	return nil
 }
 
-func (im *image) AppendZeros(count int) {
-	im.data.AppendZeros(count)
-	im.path.EndNulls(im.path.AddRows(count), count)
+func (f *file) AppendZeros(count int) {
+	f.data.AppendZeros(count)
+	f.path.EndNulls(f.path.AddRows(count), count)
 }

@@ -79,7 +79,7 @@ func (f *flags) defineColumns(s *pflag.FlagSet) {
 	s.Var((*nameList)(&job.UTF8), "utf8", "make these bytes columns strings; auto finds those that hold text")
 	s.Var((*nameList)(&job.Bytes), "bytes", "make these string columns bytes")
 	s.StringArrayVar(&job.Decode, "decode", nil,
-		"read a column as a type: `NAME=TYPE`, such as done=bool, photo=image or grid=uint8[28,28]; auto finds serialized tensors")
+		"read a column as a type: `NAME=TYPE`, such as done=bool, photo=image or grid=uint8[height,width]; auto finds serialized tensors")
 	s.Var((*nameList)(&job.Explode), "explode", "write a row for each element of these list columns, or of all below a name or in a section")
 	s.StringArrayVar(&f.renames, "rename", nil, "rename a column: `OLD=NEW`; auto makes every name letters, digits and _")
 	s.BoolVar(&job.SourceColumns, "source-columns", false, "add the columns _file and _record")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -70,16 +71,50 @@ func describeFormat(format schema.Format, survey *arrowconv.Survey) string {
 // writeFeatures writes a table for each section. Writes to a strings.Builder cannot fail.
 func writeFeatures(out *strings.Builder, features []arrowconv.FeatureStats) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	hasDeclared := slices.ContainsFunc(features, func(f arrowconv.FeatureStats) bool { return f.Declared != nil })
 	var section schema.Section
 	for _, f := range features {
 		if f.Section != section {
 			section = f.Section
-			_, _ = fmt.Fprintf(table, "\n%s\n", inspectHeadings[section])
+			heading := inspectHeadings[section]
+			if hasDeclared {
+				heading = strings.Replace(heading, "TYPE", "DECLARED\tSTORED", 1)
+			}
+			_, _ = fmt.Fprintf(table, "\n%s\n", heading)
 		}
-		_, _ = fmt.Fprintln(table, strings.Join(featureCells(f), "\t"))
+		cells := featureCells(f)
+		if hasDeclared {
+			cells = slices.Insert(cells, 1, declaredType(f.Declared))
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	_ = table.Flush()
 }
+
+// declaredType describes a feature of a TFDS dataset, such as "float32[-1,7]", "image" or "int64 (10 classes)". It may be nil.
+func declaredType(f *schema.Feature) string {
+	if f == nil {
+		return "-"
+	}
+	meaning := cmp.Or(f.As, &schema.Meaning{DType: f.DType})
+	var shape []int
+	if f.Kind != schema.FixedLen {
+		shape = append(shape, schema.FreeSize)
+	}
+	for _, partition := range f.Partitions {
+		shape = append(shape, cmp.Or(partition.Length, schema.FreeSize))
+	}
+	text := cmp.Or(string(meaning.DType), string(meaning.Encoding))
+	if shape = slices.Concat(shape, f.Shape, meaning.Shape); len(shape) > 0 {
+		text += formatShape(shape)
+	}
+	if len(meaning.Labels) > 0 {
+		text += fmt.Sprintf(" (%d classes)", len(meaning.Labels))
+	}
+	return text
+}
+
+func formatShape(shape []int) string { return strings.ReplaceAll(fmt.Sprint(shape), " ", ",") }
 
 func featureCells(f arrowconv.FeatureStats) []string {
 	cells := []string{cmp.Or(f.Key, `""`), cmp.Or(join(f.DTypes, " and "), "(no values)"), share(f.Present, f.Total)}
@@ -88,7 +123,7 @@ func featureCells(f arrowconv.FeatureStats) []string {
 	}
 	sample := f.Sample
 	if f.Tensor != nil {
-		sample = fmt.Sprintf("tensor %s%s", f.Tensor.DType, strings.ReplaceAll(fmt.Sprint(f.Tensor.Shape), " ", ","))
+		sample = fmt.Sprintf("tensor %s%s", f.Tensor.DType, formatShape(f.Tensor.Shape))
 	}
 	cells = append(cells, span(f.Least, f.Most), sample)
 	for i, cell := range cells {

@@ -48,7 +48,7 @@ func (l *Lister) List(ctx context.Context, args []string) ([]Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.found, cmp.Or(checkPipes(l.found), checkShardSets(l.found), number(l.found))
+	return l.found, cmp.Or(checkPipes(l.found), checkSavedDataset(l.found), checkOneFormat(l.found), checkShardSets(l.found), number(l.found))
 }
 
 // ListWithFolders is [Lister.List], and also returns the inputs' [FolderKeys].

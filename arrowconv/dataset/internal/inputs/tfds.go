@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -28,22 +29,28 @@ const (
 	featuresFile = "features.json"
 	maxInfoBytes = 64 << 20
 
-	tfrecordFormat  = "tfrecord"
 	defaultTemplate = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 )
+
+// fileFormats are those that can be read, in the order in which they are preferred.
+var fileFormats = []string{"tfrecord", "array_record", "riegeli"}
 
 // A TFDS is one version of a dataset that TensorFlow Datasets wrote.
 type TFDS struct {
 	store  storage.Store
 	folder string
 	info   datasetInfo
+	// formats are those of the fileFormats that it says it has.
+	formats []string
 }
 
 // datasetInfo is what is needed of dataset_info.json. Its numbers may be written as strings.
 type datasetInfo struct {
-	Name       string      `json:"name"`
-	FileFormat string      `json:"fileFormat"`
-	Splits     []splitInfo `json:"splits"`
+	Name       string `json:"name"`
+	FileFormat string `json:"fileFormat"`
+	// OtherFormats have the same shards once more.
+	OtherFormats []string    `json:"alternativeFileFormats"`
+	Splits       []splitInfo `json:"splits"`
 }
 
 type splitInfo struct {
@@ -86,8 +93,14 @@ func OpenTFDS(ctx context.Context, store storage.Store, folder string) (*TFDS, e
 
 func (d *TFDS) infoPath() string { return stores.Join(d.folder, infoFile) }
 
-// FeaturesPath returns where features.json should lie.
-func (d *TFDS) FeaturesPath() string { return stores.Join(d.folder, featuresFile) }
+// FeaturesPath returns that of features.json, or "" if there is none, as in old datasets.
+func (d *TFDS) FeaturesPath(ctx context.Context) string {
+	path := stores.Join(d.folder, featuresFile)
+	if _, err := d.store.Stat(ctx, path); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return path // whose reader meets any other error too
+}
 
 func (d *TFDS) readInfo(ctx context.Context) error {
 	file, err := OpenFile(ctx, d.store, d.infoPath())
@@ -109,8 +122,10 @@ func (d *TFDS) readInfo(ctx context.Context) error {
 	if err != nil {
 		return refusal.Errorf("%s: %w", d.infoPath(), err)
 	}
-	if format := d.info.FileFormat; format != "" && format != tfrecordFormat {
-		return refusal.Errorf("%s: the dataset is stored as %q, and only %s can be read", d.infoPath(), format, tfrecordFormat)
+	declared := append([]string{cmp.Or(d.info.FileFormat, fileFormats[0])}, d.info.OtherFormats...)
+	d.formats = slices.DeleteFunc(slices.Clone(fileFormats), func(format string) bool { return !slices.Contains(declared, format) })
+	if len(d.formats) == 0 {
+		return refusal.Errorf("%s: the dataset is stored as %q, and only %s can be read", d.infoPath(), declared[0], strings.Join(fileFormats, ", "))
 	}
 	return nil
 }
@@ -129,16 +144,34 @@ func (d *TFDS) Shards(ctx context.Context, names []string) (shards []Input, err 
 		if count <= 0 {
 			return nil, refusal.Errorf("%s: the split %q has no shardLengths; leave it out with --split", d.infoPath(), split.Name)
 		}
-		find := func(ctx context.Context, index int) (Input, error) { return d.shard(ctx, split, int64(index), count) }
+		found, err := d.shardsOf(ctx, split, count)
+		if err != nil {
+			return nil, err
+		}
+		shards = append(shards, found...)
+	}
+	return shards, cmp.Or(d.checkDistinct(shards), number(shards))
+}
+
+// shardsOf returns a split's shards in the first format of which none is missing, since people often copy only one.
+func (d *TFDS) shardsOf(ctx context.Context, split splitInfo, count int64) (_ []Input, missing error) {
+	for _, format := range d.formats {
+		var shards []Input
+		find := func(ctx context.Context, index int) (Input, error) {
+			return d.shard(ctx, split, format, int64(index), count)
+		}
 		err := stores.Gather(ctx, stores.IsURL(d.folder), int(count), find, func(_ int, shard Input) error {
 			shards = append(shards, shard)
 			return nil
 		})
-		if err != nil {
-			return nil, err
+		if !errors.Is(err, fs.ErrNotExist) {
+			return shards, err
+		}
+		if missing == nil || len(shards) > 0 { // the format that is partly there is the one to complete
+			missing = err
 		}
 	}
-	return shards, cmp.Or(d.checkDistinct(shards), number(shards))
+	return nil, missing
 }
 
 func (d *TFDS) pickSplits(names []string) (picked []splitInfo, err error) {
@@ -160,7 +193,7 @@ func (d *TFDS) pickSplits(names []string) (picked []splitInfo, err error) {
 	return picked, nil
 }
 
-func (d *TFDS) shard(ctx context.Context, split splitInfo, index, count int64) (Input, error) {
+func (d *TFDS) shard(ctx context.Context, split splitInfo, format string, index, count int64) (Input, error) {
 	digits := max(len("00000"), len(strconv.FormatInt(count, 10)))
 	number := fmt.Sprintf("%0*d", digits, index)
 	total := fmt.Sprintf("%0*d", digits, count)
@@ -173,7 +206,7 @@ func (d *TFDS) shard(ctx context.Context, split splitInfo, index, count int64) (
 		described.Records = records
 	}
 	name := strings.NewReplacer(
-		"{DATASET}", d.info.Name, "{SPLIT}", split.Name, "{FILEFORMAT}", tfrecordFormat,
+		"{DATASET}", d.info.Name, "{SPLIT}", split.Name, "{FILEFORMAT}", format,
 		"{SHARD_INDEX}", number, "{NUM_SHARDS}", total, "{SHARD_X_OF_Y}", number+"-of-"+total,
 	).Replace(cmp.Or(split.Template, defaultTemplate))
 	if !filepath.IsLocal(name) || strings.ContainsAny(split.Name, `/\`) {

@@ -7,28 +7,29 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
 // A Decoding is one entry of --decode.
 type Decoding struct {
-	Column   string
+	// Column is a name or a pattern.
+	Column string
+	// meaning lacks what depends on the feature: the default encoding and shape, and the rank that a shape key gives.
 	meaning  schema.Meaning
 	hasShape bool
 }
 
-// Sizes stand apart by commas or, as messages print them, by spaces.
+// A size is a number, or the key of the feature that holds it. Sizes stand apart by commas or, as messages print them, by spaces.
 const (
-	sizeSyntax  = `(?:-1|[0-9]{1,10})`
-	shapeSyntax = `\[ *(?:` + sizeSyntax + `(?:(?: *, *| +)` + sizeSyntax + `)*)? *\]`
+	sizeSyntax  = `(?:-1|[0-9]{1,10}|[^-+@0-9\s,\[\]][^\s,\[\]]*)`
+	sizesSyntax = sizeSyntax + `(?:(?: *, *| +)` + sizeSyntax + `)*`
+	shapeSyntax = `\[ *(?:@([^\[\]]*[^\[\] ])|(` + sizesSyntax + `))? *\]`
 )
 
 var (
-	// typePattern matches [ENCODING:]DTYPE[SHAPE].
-	typePattern = regexp.MustCompile(`^ *(?:(raw|zlib|tensor): *)?([a-z0-9]+) *(` + shapeSyntax + `)? *$`)
+	// typePattern matches [ENCODING:]DTYPE[SHAPE]. Its groups are those three, and then the shape key or the sizes.
+	typePattern = regexp.MustCompile(`^ *(?:(raw|zlib|png|tensor): *)?([a-z0-9]+) *(` + shapeSyntax + `)? *$`)
 	sizePattern = regexp.MustCompile(sizeSyntax)
 	// listPattern finds the end of one entry and the start of another.
 	listPattern = regexp.MustCompile(`=[a-z0-9:]+(?:\[[^]]*])?,.*=`)
@@ -61,17 +62,16 @@ func parseDecoding(entry string) (Decoding, error) {
 	switch {
 	case listPattern.MatchString(entry):
 		return Decoding{}, refusal.Errorf("--decode %q: give the flag once for each column", entry)
-	case equals < 0 || parts == nil || slices.Contains([]string{"raw", "zlib", "tensor"}, parts[2]):
-		return Decoding{}, refusal.Errorf("--decode %q: want auto, NAME=image or NAME=[ENCODING:]DTYPE[SHAPE], such as done=bool or depth=zlib:float32[-1,4]; "+
-			"the encodings are raw, zlib and tensor", entry)
+	case equals < 0 || parts == nil || slices.Contains([]string{"raw", "zlib", "png", "tensor"}, parts[2]):
+		return Decoding{}, refusal.Errorf("--decode %q: want auto, NAME=image, NAME=audio or NAME=[ENCODING:]DTYPE[SHAPE], such as done=bool, "+
+			"depth=zlib:float32[-1,4], grid=uint8[height,width] or x=float32[@x/shape]; the encodings are raw, zlib, png and tensor", entry)
 	}
 	d := Decoding{Column: entry[:equals], hasShape: parts[3] != ""}
-	if strings.TrimSpace(parts[0]) == string(schema.ImageEncoding) {
-		d.meaning.Encoding = schema.ImageEncoding
+	if whole := schema.Encoding(strings.TrimSpace(parts[0])); whole.IsFile() {
+		d.meaning.Encoding = whole
 		return d, nil
 	}
-	d.meaning.Encoding = schema.Encoding(parts[1])
-	d.meaning.DType = schema.DType(parts[2])
+	d.meaning = schema.Meaning{Encoding: schema.Encoding(parts[1]), DType: schema.DType(parts[2]), ShapeKey: parts[4]}
 	if d.meaning.DType == "string" {
 		d.meaning.DType = schema.Bytes
 	}
@@ -79,32 +79,30 @@ func parseDecoding(entry string) (Decoding, error) {
 		return Decoding{}, refusal.Errorf("--decode %q: unknown dtype %q: want bool, int8 to int64, uint8 to uint64, float16, bfloat16, float32, float64, "+
 			"or for a tensor bytes", entry, d.meaning.DType)
 	}
-	for _, text := range sizePattern.FindAllString(parts[3], -1) {
-		size, _ := strconv.Atoi(text) // the pattern has checked it
-		d.meaning.Shape = append(d.meaning.Shape, size)
-	}
+	d.meaning.Shape, d.meaning.SizeKeys = parseSizes(parts[5])
 	return d, nil
 }
 
-// applyTo gives a feature the meaning, with the defaults for its stored dtype. The spec's validation checks the result.
-func (d Decoding) applyTo(feature *schema.Feature) {
-	meaning := d.meaning
-	if holdsStrings(feature) {
-		feature.DType = schema.Bytes // raw bytes may well look like text
-		if meaning.Encoding == "" {
-			meaning.Encoding = schema.RawEncoding
+// parseSizes returns a shape, and its size keys if it names any.
+func parseSizes(text string) (shape []int, keys []string) {
+	for _, word := range sizePattern.FindAllString(text, -1) {
+		size, err := strconv.Atoi(word)
+		switch {
+		case err != nil:
+			size = schema.FreeSize
+			keys = append(keys, word)
+		case size == schema.FreeSize:
+			keys = append(keys, "")
 		}
-		if !d.hasShape && meaning.Encoding != schema.ImageEncoding {
-			meaning.Shape = []int{schema.FreeSize}
-		}
+		shape = append(shape, size)
 	}
-	if feature.As != nil && meaning.DType != "" && arrow.IsInteger(meaning.DType.ArrowType().ID()) {
-		meaning.Labels = feature.As.Labels
+	if strings.Join(keys, "") == "" {
+		return shape, nil
 	}
-	feature.As = &meaning
+	return shape, keys
 }
 
-// widenedColumns returns the columns that are read as plain float64.
+// widenedColumns returns the columns whose numbers are read as float64.
 func widenedColumns(decodings []Decoding) (columns []string) {
 	for _, d := range decodings {
 		if d.meaning.Encoding == "" && d.meaning.DType == schema.Float64 {
@@ -112,4 +110,14 @@ func widenedColumns(decodings []Decoding) (columns []string) {
 		}
 	}
 	return columns
+}
+
+// shapeKeys returns the keys whose number of values a survey must count, since that is the rank of an array.
+func shapeKeys(decodings []Decoding) (keys []string) {
+	for _, d := range decodings {
+		if d.meaning.ShapeKey != "" {
+			keys = append(keys, d.meaning.ShapeKey)
+		}
+	}
+	return keys
 }

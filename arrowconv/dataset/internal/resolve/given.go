@@ -21,7 +21,7 @@ import (
 
 // loadGiven returns the job's own spec, valid and with its format and columns applied, or nil.
 func (r *Resolver) loadGiven(ctx context.Context) (*schema.Spec, error) {
-	loader := specfile.Loader{Prepare: r.prepareSpec, CanOmit: r.omitUnreadable, Warn: r.account.Warn, ProtoPaths: r.options.ProtoPaths}
+	loader := specfile.Loader{Prepare: r.prepareSpec, CanOmit: r.omitUnreadable, Warn: r.account.Warn, ProtoPaths: r.options.ProtoPaths, StoresBytes: r.options.StoresBytes}
 	path := r.options.SpecFile
 	switch {
 	case r.options.Settled != nil:

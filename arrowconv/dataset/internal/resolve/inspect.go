@@ -17,6 +17,10 @@ func (r *Resolver) Inspect(ctx context.Context, how Surveying) (*infer.Survey, e
 		return nil, err
 	}
 
+	if r.options.FeaturesFile != "" {
+		survey.Declared = r.given
+	}
+
 	const remedy = "--head N shows the rows of a conversion"
 	options := &r.options
 	switch {

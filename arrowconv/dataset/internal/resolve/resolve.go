@@ -29,9 +29,12 @@ type Options struct {
 	Spec       *schema.Spec
 	SpecFile   string
 	ProtoPaths []string
-	// FeaturesFile is the features.json of a TFDS folder. It is the spec unless there is another.
+	// IsTFDS says that the input is a TFDS folder. FeaturesFile is its features.json, if it has one, and is the spec unless there is another.
+	IsTFDS       bool
 	FeaturesFile string
-	Format       schema.Format
+	// StoresBytes, unless nil, reports whether the records have bytes under a key.
+	StoresBytes func(key string) bool
+	Format      schema.Format
 	// Settled, unless nil, stands for all the other options but Selection and SkipsBad, which says that the job skips bad records.
 	Settled  *Settled
 	SkipsBad bool
@@ -64,6 +67,24 @@ func (o *Options) changesColumns() bool {
 	return len(o.UTF8)+len(o.Bytes)+len(o.Decodings)+len(o.Explode)+len(o.Rename) > 0 || o.PlainNames || o.FindText || o.FindTensors
 }
 
+// looksAtValues reports whether the job needs a survey even if its spec is given.
+func (o *Options) looksAtValues() bool {
+	return o.FindText || o.FindTensors || len(shapeKeys(o.Decodings)) > 0
+}
+
+// checkInference refuses the options of inference in a job that has none.
+func (o *Options) checkInference() error {
+	const why = "has no effect, since --spec or --tfds gives the columns and nothing is inferred; leave it out"
+	switch {
+	case o.Spec == nil && o.SpecFile == "" && o.FeaturesFile == "" || o.looksAtValues():
+	case o.SampleRecords > 0:
+		return refusal.Errorf("--infer-records " + why)
+	case o.SurveysFile != "":
+		return refusal.Errorf("--from-surveys " + why)
+	}
+	return nil
+}
+
 // A Resolver holds a job's options, and the spec that they give.
 type Resolver struct {
 	options Options
@@ -82,6 +103,9 @@ type Resolver struct {
 
 // New returns a Resolver, once it has loaded the job's own spec, if there is one.
 func New(ctx context.Context, options Options, all []inputs.Input, store *stores.Router, account *account.Account) (r *Resolver, err error) {
+	if err := options.checkInference(); err != nil {
+		return nil, err
+	}
 	for _, folder := range options.Folders {
 		options.Selection.Folders = append(options.Selection.Folders, folder.Key)
 	}
@@ -111,19 +135,27 @@ func (r *Resolver) Scope() *infer.Scope {
 	if r.given == nil {
 		return new(r.SurveyScope())
 	}
-	if scope := r.SurveyScope(); len(scope.Picked) > 0 && (r.options.FindText || r.options.FindTensors) {
+	if scope := r.SurveyScope(); len(scope.Picked) > 0 && r.options.looksAtValues() {
 		return &scope
 	}
 	return nil
 }
 
-// SurveyScope returns all that the spec could depend on. For a given spec, that is its columns of plain bytes.
+// SurveyScope returns all that the spec could depend on. For a given spec, that is its columns of plain bytes, and the shape keys of Decode.
 func (r *Resolver) SurveyScope() infer.Scope {
-	if r.given == nil {
-		return infer.Scope{Format: r.options.Format, Picked: r.options.Selection.Names()}
+	shapes := shapeKeys(r.options.Decodings)
+	if r.given != nil {
+		_, keys := bytesColumns(r.given)
+		if len(shapes) > 0 {
+			keys = slices.Concat(keys, shapes, typedBytesKeys(r.given)) // a rank also depends on the number of arrays
+		}
+		return infer.Scope{Format: record.LayoutOf(r.given.Format).Format(), Picked: keys}
 	}
-	_, keys := bytesColumns(r.given)
-	return infer.Scope{Format: record.LayoutOf(r.given.Format).Format(), Picked: keys}
+	picked := r.options.Selection.Names()
+	if len(picked) > 0 {
+		picked = slices.Concat(picked, shapes)
+	}
+	return infer.Scope{Format: r.options.Format, Picked: picked}
 }
 
 // Choices returns what inference is told of the columns, or nil if the spec is given.
@@ -191,7 +223,7 @@ func (r *Resolver) resolve(survey *infer.Survey, log *diagnose.Log) (_ *Resolved
 	if spec != nil && err == nil {
 		found = newFindings(spec, survey)
 		r.keepEarlierTypes(found)
-		err = r.edit(spec, found)
+		err = r.edit(spec, survey, found)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -232,7 +264,7 @@ func (r *Resolver) startingSpec(survey *infer.Survey, log *diagnose.Log) (spec *
 }
 
 // edit applies the job's choices of types and rows to a valid spec.
-func (r *Resolver) edit(spec *schema.Spec, found findings) error {
+func (r *Resolver) edit(spec *schema.Spec, survey *infer.Survey, found findings) error {
 	if spec.Format.IsMessage() && (r.options.FindText || r.options.FindTensors) {
 		return refusal.Errorf("--utf8 auto and --decode auto look at features, which the format %s does not have; name the fields by their paths", spec.Format)
 	}
@@ -242,7 +274,7 @@ func (r *Resolver) edit(spec *schema.Spec, found findings) error {
 	if r.options.FindTensors {
 		found.markTensors()
 	}
-	if err := r.retypeColumns(spec); err != nil {
+	if err := r.retypeColumns(spec, survey); err != nil {
 		return err
 	}
 	return explode(spec, r.options.Explode)
@@ -274,7 +306,9 @@ func explode(spec *schema.Spec, lists []string) error {
 
 // hintAtTypes names the flag that would give an inferred spec better types, if there is one.
 func (r *Resolver) hintAtTypes(ctx context.Context, all []inputs.Input, found findings) {
-	if hint := inputs.TFDSHint(ctx, r.store, all); hint != "" {
+	if r.options.IsTFDS {
+		r.account.Hint("the dataset has no features.json, so its columns are inferred from the records; --decode gives them types and shapes")
+	} else if hint := inputs.TFDSHint(ctx, r.store, all); hint != "" {
 		r.account.Hint(hint)
 	}
 	columns := slices.DeleteFunc(found.undecodedTensors(), func(name string) bool { return slices.Contains(r.options.Bytes, name) })

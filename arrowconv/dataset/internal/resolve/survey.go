@@ -11,6 +11,7 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/work"
+	"github.com/tfarrow/tfarrow/schema"
 )
 
 // What inference sees of a pipe. It is held in memory, to be converted afterwards.
@@ -172,6 +173,35 @@ func (s *surveyPass) recordLimit(sample int64) *int64 {
 		return &sample
 	}
 	return nil
+}
+
+// StoresBytes reports whether the first records of some inputs have bytes under a key. It leaves pipes alone.
+// Whatever is wrong with the records, the conversion will report.
+func StoresBytes(ctx context.Context, all []inputs.Input, opener *inputs.Opener, pool *work.Pool, key string) bool {
+	files := slices.DeleteFunc(slices.Clone(all), inputs.Input.IsPipe)
+	opener.Expect(ctx, files)
+	reading := scan.Start(ctx, scan.Config{
+		Inputs:   inputs.ForEngine(files),
+		Open:     opener.LastPass(ctx, new(atomic.Int64)),
+		Pool:     pool,
+		SkipsBad: true,
+		Survey:   &infer.Scope{Picked: []string{key}},
+		MaxBytes: mostGuessSample,
+	})
+	defer reading.Stop()
+	for {
+		step, _ := reading.Next()
+		if step == nil {
+			return false
+		}
+		if step.Survey == nil {
+			continue
+		}
+		if tally := step.Survey.Survey.Tallies[schema.Features][key]; tally != nil && len(tally.Kinds) > 0 {
+			_, hasBytes := tally.Kinds[schema.Bytes]
+			return hasBytes
+		}
+	}
 }
 
 // Guess returns the spec of the first records of some files, and the survey of those. The

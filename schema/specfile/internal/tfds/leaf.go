@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/tfarrow/tfarrow/schema"
@@ -19,14 +20,17 @@ type leaf struct {
 	isOptional  bool
 }
 
-func imageLeaf() leaf {
-	return leaf{stored: schema.Bytes, meaning: &schema.Meaning{Encoding: schema.ImageEncoding}}
+// maxNumberedClasses keeps the names of a label that has only a number of classes to a small part of a footer.
+const maxNumberedClasses = 100_000
+
+func fileLeaf(encoding schema.Encoding) leaf {
+	return leaf{stored: schema.Bytes, meaning: &schema.Meaning{Encoding: encoding}}
 }
 
 func (r *Reader) parseLeaf(c connector, at place) (l leaf, err error) {
 	switch c.kind {
 	case imageKind:
-		l = imageLeaf()
+		l, err = parseImage(c.content)
 	case boxKind:
 		l = leaf{stored: schema.Float32, storedShape: []int{4}}
 	case textKind:
@@ -34,7 +38,7 @@ func (r *Reader) parseLeaf(c connector, at place) (l leaf, err error) {
 	case labelKind:
 		l, err = r.parseLabel(c.content, at)
 	case audioKind:
-		l, err = parseAudio(c.content)
+		l, err = r.parseAudio(c.content, at)
 	default:
 		l, err = parseTensor(c.content)
 	}
@@ -54,13 +58,28 @@ func parseText(content object) (leaf, error) {
 	return leaf{stored: schema.UTF8}, err
 }
 
-// parseAudio gives the samples, or the sound file if that is what is stored.
-func parseAudio(content object) (leaf, error) {
-	isFile, err := content.flag("lazyDecode")
-	if isFile || err != nil {
-		return leaf{stored: schema.Bytes}, err
+// parseImage gives a picture, or the floats that its pixels stand for.
+func parseImage(content object) (leaf, error) {
+	dtype, err := content.text("dtype")
+	if dtype != string(schema.Float32) || err != nil {
+		return fileLeaf(schema.ImageEncoding), err
 	}
-	return parseTensor(content)
+	shape, err := content.shape()
+	return leaf{stored: schema.Bytes, meaning: &schema.Meaning{Encoding: schema.PNGEncoding, DType: schema.Float32, Shape: shape}}, err
+}
+
+// parseAudio gives the samples, or the sound file if that is what is stored. Most versions of TFDS do not write down which.
+func (r *Reader) parseAudio(content object, at place) (leaf, error) {
+	isFile, flagErr := content.flag("lazyDecode")
+	samples, err := parseTensor(content)
+	if err == nil && !isFile && samples.stored != schema.Bytes && r.StoresBytes != nil {
+		asFile, _ := fileLeaf(schema.AudioEncoding).feature(at) // a file has no size that could fail
+		isFile = r.StoresBytes(asFile.Keys()[0])
+	}
+	if isFile {
+		return fileLeaf(schema.AudioEncoding), nil
+	}
+	return samples, cmp.Or(flagErr, err)
 }
 
 func parseTensor(content object) (leaf, error) {
@@ -109,15 +128,27 @@ func (r *Reader) parseLabel(content object, at place) (leaf, error) {
 	names, err := r.readLabels(file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return leaf{stored: schema.Int64}, nil
+		names = numberedLabels(count)
 	case err != nil:
 		return leaf{}, err
 	case count > 0 && count != len(names):
 		return leaf{}, fmt.Errorf("it has %d classes, but %s names %d", count, file, len(names))
-	case len(names) == 0:
+	}
+	if len(names) == 0 {
 		return leaf{stored: schema.Int64}, nil
 	}
 	return leaf{stored: schema.Int64, meaning: &schema.Meaning{DType: schema.Int64, Labels: names}}, nil
+}
+
+// numberedLabels returns the names that TFDS gives classes which have none.
+func numberedLabels(count int) (names []string) {
+	if count > maxNumberedClasses {
+		return nil
+	}
+	for class := range count {
+		names = append(names, strconv.Itoa(class))
+	}
+	return names
 }
 
 // labelsFile returns "objects-label.labels.txt" for the feature objects/label.

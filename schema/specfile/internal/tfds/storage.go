@@ -22,7 +22,7 @@ func (l leaf) feature(at place) (schema.Feature, error) {
 		suffix = "/ragged_flat_values"
 	}
 	stem := f.Name
-	if l.meaning != nil && countFree(l.meaning.Shape) > 1 {
+	if l.meaning != nil && l.meaning.Encoding != schema.PNGEncoding && countFree(l.meaning.Shape) > 1 {
 		stem += "/value"
 		f.As.ShapeKey = f.Name + "/shape" + suffix
 	}

@@ -24,6 +24,8 @@ const maxDepth = 64
 type Reader struct {
 	// CanOmit, unless nil, says whether a feature that cannot be read may be left out.
 	CanOmit func(feature string) bool
+	// StoresBytes, unless nil, reports whether the records have bytes under a key.
+	StoresBytes func(key string) bool
 	// ReadBeside returns the text of a file in the same folder, or an error that wraps fs.ErrNotExist.
 	ReadBeside func(name string) ([]byte, error)
 
@@ -124,7 +126,7 @@ func (r *Reader) addVideo(content object, at place) error {
 	if len(shape) == 0 {
 		return errors.New("a video needs a shape")
 	}
-	return r.addLeaf(imageLeaf(), at.inSequence(shape[0]))
+	return r.addLeaf(fileLeaf(schema.ImageEncoding), at.inSequence(shape[0]))
 }
 
 // addTranslation adds a text per language or, if the languages vary, a sequence of languages and texts.
