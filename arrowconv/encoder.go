@@ -16,6 +16,8 @@ import (
 type Encoder struct {
 	plan    *encode.Plan
 	encoder *encode.Encoder
+	// ignored are the columns that a batch may have beside those that are written.
+	ignored []string
 	// places are those of the spec's columns in a batch of the schema.
 	schema  *arrow.Schema
 	places  []int
@@ -29,7 +31,7 @@ func NewEncoder(spec *schema.Spec) (*Encoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Encoder{plan: plan, encoder: plan.NewEncoder(), rounded: make(map[string]int64)}, nil
+	return &Encoder{plan: plan, encoder: plan.NewEncoder(), ignored: append(spec.ColumnNames(), encode.SourceColumns...), rounded: make(map[string]int64)}, nil
 }
 
 // Encode calls emit with the record of each row, in order, and stops at its first error. The bytes
@@ -37,7 +39,7 @@ func NewEncoder(spec *schema.Spec) (*Encoder, error) {
 // the column and the row; some of the rows before that one may have been emitted.
 func (e *Encoder) Encode(batch arrow.RecordBatch, emit func(record []byte) error) error {
 	if batch.Schema() != e.schema {
-		places, err := e.plan.Match(batch.Schema(), nil)
+		places, err := e.plan.Match(batch.Schema(), e.ignored)
 		if err != nil {
 			return err
 		}

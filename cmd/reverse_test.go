@@ -9,12 +9,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
-	"github.com/tfarrow/tfarrow/cmd/internal/pqread"
+	"github.com/tfarrow/tfarrow/arrowconv/pqread"
 	"github.com/tfarrow/tfarrow/schema"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 	"github.com/tfarrow/tfarrow/testdata/testkit/readback"
@@ -116,8 +117,26 @@ func TestTheKindsOfTableAndOfOutput(t *testing.T) {
 	f.run(0, back, "in", "-o", "out/")
 	kit.Equal(t, f.names("out"), []string{"_SUCCESS", "a.tfrecord", "k__b.tfrecord"})
 	f.wantBytes("out/k__b.tfrecord", shard(5, 7))
-	kit.Mentions(t, f.run(0, back, "in", "-o", "out", "--overwrite", "--compression", "zlib").stderr, "2 other files")
-	f.wantBytes("out/a.tfrecord", shard(0, 5))
+	f.write("out/notes.txt", []byte("mine"))
+	kit.Mentions(t, f.run(0, back, "in", "-o", "out", "--overwrite").stderr, "1 other file")
+}
+
+func TestNoStaleRecordsStay(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.table("in/a.parquet", shard(0, 5))
+	f.write("s/train-00000-of-00009.parquet", nil)
+	f.run(0, back, "in", "-o", "s/train@3")
+	kit.Mentions(t, f.run(2, back, "in", "-o", "s/train@1").stderr, "train-00000-of-00003", "--overwrite")
+	kit.Mentions(t, f.run(1, back, "in", "-o", "s/train@1", "--overwrite", "--strict").stderr, "would be deleted")
+	kit.Mentions(t, f.run(0, back, "in", "-o", "s/train@1", "--overwrite").stderr, "deleted s/train-00002-of-00003")
+	kit.Equal(t, f.names("s"), []string{"train-00000-of-00001", "train-00000-of-00009.parquet"})
+
+	for _, name := range []string{"original", "k=1/old.tfrecord.gz"} {
+		f.write("out/"+name, kit.Gzip(shard(0, 1)))
+		kit.Mentions(t, f.run(2, back, "in", "-o", "out/", "--overwrite").stderr, "records that this job would not replace")
+		kit.Check(t, os.Remove(f.path("out/"+name)))
+	}
 }
 
 func TestRefusalsOnTheWayBackChangeNothing(t *testing.T) {
@@ -151,6 +170,7 @@ func TestRefusalsOnTheWayBackChangeNothing(t *testing.T) {
 		{1, "in cut -o o", "cut: the stream is cut short"},
 		{1, "two -o o", "two: something follows the end"},
 		{1, "in floats.parquet -o o@2", `floats.parquet: the column "n" has another type than in in/a.parquet`},
+		{2, "in -o o --exclude other", `there is no column "other"`},
 		{1, "more.parquet --spec n.json -o o", `the column "m" is not in the spec`},
 	} {
 		kit.Mentions(t, f.pipe(test.status, stream, back, strings.Fields(test.args)...).stderr, test.want)
@@ -210,23 +230,29 @@ func TestADamagedPageIsFoundByItsChecksum(t *testing.T) {
 	}
 }
 
-func TestADamagedTableIsNamedAndNeverPanics(t *testing.T) {
-	t.Parallel()
-	f := newFolder(t)
-	input := kit.Must(os.ReadFile(filepath.Join(testdata, "sample", "train.tfrecord")))(t)
-	for _, name := range []string{"in.parquet", "in.arrow"} {
-		f.table(name, input, "--limit", "9")
+func TestNoCutOrFlippedByteOfATablePanicsOrTakesMuchMemory(t *testing.T) {
+	f := newFolder(t) // and not in parallel, since it measures the whole process's allocations
+	records := kit.Framed(kit.Example(kit.Features{"n": kit.Ints(1, 2), "s": kit.Strings("a")}), kit.Example(kit.Features{"n": kit.Ints(3)}))
+	f.table("in.parquet", records)
+	f.table("in.arrow", records, "--compression", "zstd")
+	f.write("stream", []byte(f.pipe(0, records, "tf2arrow", "-", "-o", "-").stdout))
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	for _, name := range []string{"in.parquet", "in.arrow", "stream"} {
 		intact := f.read(name)
-		const tries = 150
-		for try := range tries {
-			at := try * len(intact) / tries
+		for at := range intact {
 			damaged := slices.Clone(intact)
-			damaged[at] ^= []byte{0x01, 0x80, 0xff}[try%3]
-			f.write("bad", damaged[:[]int{len(damaged), len(damaged), len(damaged), at}[try%4]])
-			// This is the command's own job, without the time that it takes to start. A panic ends the tests.
-			_, err := dataset.Reverse(t.Context(), dataset.ReverseJob{Inputs: []string{f.path("bad")}, Output: os.DevNull, ReadParquet: pqread.Open})
-			if err != nil && !strings.Contains(err.Error(), "bad: ") {
-				t.Errorf("%s, byte %d: %.300s", name, at, err)
+			damaged[at] ^= []byte{0x7f, 0x80, 0xff, 0x01, 0x40}[at%5]
+			for _, bad := range [][]byte{damaged, intact[:at]} {
+				f.write("bad", bad)
+				metrics.Read(allocated)
+				before := allocated[0].Value.Uint64()
+				// This is the command's own job, without the time that it takes to start. A panic ends the tests.
+				_, err := dataset.Reverse(t.Context(), dataset.ReverseJob{Inputs: []string{f.path("bad")}, Output: os.DevNull, ReadParquet: pqread.Open})
+				metrics.Read(allocated)
+				taken := allocated[0].Value.Uint64() - before
+				if taken > 100<<20 || err == nil && len(bad) == at || err != nil && !strings.Contains(err.Error(), "bad: ") {
+					t.Fatalf("%s, byte %d of %d: it took %d bytes: %.300v", name, at, len(bad), taken, err)
+				}
 			}
 		}
 	}

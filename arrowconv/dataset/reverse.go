@@ -35,23 +35,25 @@ type ReverseJob struct {
 	Spec         *schema.Spec
 	SpecFile     string
 	RecordFormat schema.Format
-	// Columns, unless empty, are the only ones that are written. They may be patterns, as in a Job.
-	Columns []string
+	// Columns, unless empty, are the only ones that are written, and Exclude are not. They may be
+	// patterns, as in a Job. A struct's field is named as NAME/FIELD, and the struct's own name stands for them all.
+	Columns, Exclude []string
 
-	// ReadParquet is needed for Parquet inputs.
+	// ReadParquet is needed for Parquet inputs. Set it to pqread.Open.
 	ReadParquet ParquetReader
 
 	Stores     map[string]storage.Store
 	Store      storage.Store
 	Workers    int
 	Memory     int64
+	Allocator  memory.Allocator
 	OnProgress func(Progress)
 	OnWarning  func(Warning)
 }
 
 // A ParquetReader returns the batches of a Parquet file, with the file's metadata in their
-// schema. Unless columns is empty, it may leave out the others. A program brings its
-// own, such as one over arrow-go's pqarrow, since that links gRPC.
+// schema. Unless columns is empty, it may leave out the others. Package pqread has one,
+// which this package does not link since only the way back needs it.
 type ParquetReader func(file *io.SectionReader, columns []string, allocator memory.Allocator) (array.RecordReader, error)
 
 // Reverse writes every row of every input as a record, in order. It fails, and is cancelled, as [Convert] does.
@@ -90,8 +92,8 @@ func performReverse[T any](ctx context.Context, job ReverseJob, work func(contex
 	}
 	shared := Job{
 		Inputs: job.Inputs, Output: job.Output, Overwrite: job.Overwrite, Strict: job.Strict,
-		Spec: job.Spec, SpecFile: job.SpecFile, RecordFormat: job.RecordFormat, Columns: job.Columns,
-		Stores: job.Stores, Store: job.Store, Workers: job.Workers, Memory: job.Memory,
+		Spec: job.Spec, SpecFile: job.SpecFile, RecordFormat: job.RecordFormat, Columns: job.Columns, Exclude: job.Exclude,
+		Stores: job.Stores, Store: job.Store, Workers: job.Workers, Memory: job.Memory, Allocator: job.Allocator,
 		OnProgress: job.OnProgress, OnWarning: job.OnWarning,
 	}
 	return perform(ctx, shared, func(c *call, ctx context.Context) (_ *T, err error) {
@@ -111,7 +113,8 @@ func performReverse[T any](ctx context.Context, job ReverseJob, work func(contex
 		}
 		return work(ctx, c, &reverse.Job{
 			Request: c.request(c.job.Output), Resolver: c.resolver, Account: c.account, Pool: c.pool, CommitMemory: c.memory.Commits,
-			Selection: c.resolver.Selection(), Folders: options.Folders, Compression: compression, ReadParquet: job.ReadParquet,
+			Selection: c.resolver.Selection(), Format: job.RecordFormat, Allocator: c.job.Allocator,
+			Folders: options.Folders, Compression: compression, ReadParquet: job.ReadParquet,
 		})
 	})
 }

@@ -4,9 +4,9 @@ package main
 import (
 	"os"
 
+	"github.com/tfarrow/tfarrow/arrowconv/pqread"
 	"github.com/tfarrow/tfarrow/cmd/internal/buckets"
 	"github.com/tfarrow/tfarrow/cmd/internal/cli"
-	"github.com/tfarrow/tfarrow/cmd/internal/pqread"
 )
 
 func main() { os.Exit(cli.Main(cli.Reverse(pqread.Open), buckets.Stores, os.Args[1:])) }

@@ -8,9 +8,10 @@ import subprocess
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyspark.ml.linalg import Vectors
 from support import BIN, ROOT, Case, duck, run, spark
 
-from wire import example, floats, framed, ints, strings
+from wire import example, floats, framed, ints, sequence_example, strings
 
 # Each writes the rows of one Parquet file again.
 WRITERS = {
@@ -22,6 +23,7 @@ WRITERS = {
     "pyarrow v2": lambda old, new: pq.write_table(pq.read_table(old), new, data_page_version="2.0", use_dictionary=False),
     "spark": lambda old, new: spark().read.parquet(str(old)).coalesce(1).write.parquet(str(new)),
 }
+VECTOR = pa.struct({"type": pa.int8(), "size": pa.int32(), "indices": pa.list_(pa.int32()), "values": pa.list_(pa.float64())})
 CASES = ("dense", "varlen", "ragged", "sparse", "sequence", "ranking", "typed", "utf8")
 
 
@@ -49,11 +51,7 @@ class Back(Case):
                 with self.subTest(folder.name, writer=name):
                     again = self.dir / f"{folder.name} {name}"
                     write(first, again)
-                    done = back(again, "--spec", first, "-o", "-")
-                    if name == "duckdb v2" and done.returncode:  # a stated limit: its differences of int32s may pass an int32
-                        self.assertRegex(done.stderr.decode(), "minimum delta .* exceeds INT32 range")
-                    else:
-                        self.assertEqual((done.returncode, done.stdout), (0, want), done.stderr)
+                    self.assertEqual(self.records(again, "--spec", first), want)
 
     def test_the_spec_follows_from_the_types(self):
         table = pa.table({
@@ -64,14 +62,14 @@ class Back(Case):
             "nested": [[[0.5], []], None],
             "nothing": [None, None],
             "tags": pa.array([["a", ""], []], pa.large_list(pa.large_string())),
-            "_record": [0, 1],
+            "vector": pa.array([{"type": 0, "size": 3, "indices": [2], "values": [0.5]}, {"type": 1, "values": [1]}], VECTOR),
         })
         nested = {"nested/row_lengths_0": ints(1, 0), "nested/values": floats(0.5)}
         empty = bytes([0x1A, 0])
         want = framed([
             example({"dense": ints(1, 2), "empty": empty, "enum": strings("é"), "half": floats(2**-24), **nested,
-                     "tags": strings("a", "")}),
-            example({"dense": ints(3, 4), "empty": empty, "half": floats(-0.0), "tags": strings()}),
+                     "tags": strings("a", ""), "vector": floats(0, 0, 0.5)}),
+            example({"dense": ints(3, 4), "empty": empty, "half": floats(-0.0), "tags": strings(), "vector": floats(1)}),
         ])
         with pa.ipc.new_stream(self.dir / "stream", table.schema) as stream:
             stream.write_table(table)
@@ -88,10 +86,49 @@ class Back(Case):
         duck().sql("SELECT 0.1::DOUBLE * i AS x, DATE '2020-01-01' AS day FROM range(3) t(i)").write_parquet(str(path))
         refused = back(path, "-o", "-")
         self.assertEqual((refused.returncode, refused.stdout), (1, b""))
-        self.assertRegex(refused.stderr.decode(), 'column "day".*date32.*--columns')
+        self.assertRegex(refused.stderr.decode(), 'column "day".*date32.*x - DATE.*--exclude')
         done = back(path, "--columns", "x", "-o", "-")
         self.assertEqual(done.stdout, framed([example({"x": floats(0.1 * i)}) for i in range(3)]))
         self.assertIn(b'column "x": 2 float64 values rounded', done.stderr)
+
+    def test_what_spark_writes(self):
+        frame = spark().createDataFrame([(Vectors.sparse(3, [1], [2.0]), [[1], [2, 3]], {"k": 7})], ["v", "lists", "map"])
+        for legacy in "true", "false":
+            spark().conf.set("spark.sql.parquet.writeLegacyFormat", legacy)
+            frame.coalesce(1).write.parquet(str(self.dir / legacy), compression="lz4")
+            self.assertEqual(self.records(self.dir / legacy, "--format", "sequence_example"), framed([sequence_example(
+                {"map/key": strings("k"), "map/value": ints(7), "v": floats(0, 2, 0)}, {"lists": [ints(1), ints(2, 3)]})]))
+
+    def test_pictures_and_their_paths(self):
+        one, other = {"bytes": b"GIF", "path": "a.gif"}, {"bytes": b"PNG", "path": None}
+        pq.write_table(pa.table({"image": [one, other, None], "frames": [[one], [other, other], []]}), self.dir / "t")
+        want = framed([
+            example({"frames": strings("GIF"), "frames/path": strings("a.gif"), "image": strings("GIF"), "image/path": strings("a.gif")}),
+            example({"frames": strings("PNG", "PNG"), "image": strings("PNG")}),
+            example({"frames": strings()}),
+        ])
+        self.assertEqual(self.records(self.dir / "t"), want)
+        self.assertEqual(self.records(self.dir / "t", "--spec", self.write("spec.json", back(self.dir / "t", "--print-spec").stdout)), want)
+
+    def test_columns_are_picked_by_their_real_names(self):
+        path = self.dir / "t.parquet"
+        duck().sql("SELECT {'a': 1, 'when': now()} AS s, INTERVAL 1 DAY AS wait, 'mine' AS _file, [[1]] AS m").write_parquet(str(path))
+        self.assertEqual(self.records(path, "--exclude", "s/when,wait,m"), framed([example({"_file": strings("mine"), "s/a": ints(1)})]))
+        self.assertEqual(self.records(path, "--columns", "s", "--exclude", "*/w*"), framed([example({"s/a": ints(1)})]))
+        self.assertIn(b'the columns are "s/a", "s/when", "wait"', back(path, "--columns", "nothing", "-o", "-").stderr)
+        self.assertIn(b"--format sequence_example", subprocess.run([BIN / "parquet2tf", path, "--columns", "m", "-o", "-"], capture_output=True).stderr)
+
+    def test_only_tfarrows_own_source_columns_are_left_out(self):
+        records = framed([example({"n": ints(1), "x": ints(2)})])
+        run("tf2parquet", self.write("in", records), "--source-columns", "-o", self.dir / "all.parquet")
+        WRITERS["duckdb"](self.dir / "all.parquet", self.dir / "copy")
+        self.assertEqual(self.records(self.dir / "all.parquet"), records)
+        self.assertEqual(self.records(self.dir / "copy", "--spec", self.dir / "all.parquet"), records)
+        run("tf2parquet", self.dir / "in", "--spec", self.dir / "all.parquet", "--columns", "n", "-o", self.dir / "n.parquet")
+        for name in "x", "_file":
+            pq.write_table(pq.read_table(self.dir / "n.parquet").append_column(name, [[7]]), self.dir / "more")
+            self.assertIn(f'"{name}" is not in the spec', back(self.dir / "more", "-o", "-").stderr.decode())
+            self.assertEqual(self.records(self.dir / "more", "--exclude", name), framed([example({"n": ints(1)})]))
 
     def test_types_that_only_look_like_bytes_are_refused(self):
         duck().sql("SELECT INTERVAL 1 DAY AS x").write_parquet(str(self.dir / "interval"))

@@ -124,6 +124,12 @@ func (c *column) toRow(f *fault, itemEnds []int) *fault {
 func (c *column) findCells(cells *cursor, tile span, itemEnds []int) *fault {
 	cells.array = c.array
 	cells.spans = cells.spans[:0]
+	if vectors, ok := c.array.(*array.Struct); ok && c.Section == schema.Features && IsVector(vectors.DataType()) {
+		var f *fault
+		cells.array, f = denseVectors(vectors, tile)
+		cells.addCells(span{0, tile.size()})
+		return f
+	}
 	if c.Section == schema.Features {
 		cells.addCells(tile)
 		return nil
@@ -191,7 +197,7 @@ func (c *column) descendOrFlat(cells *cursor, shape []int) *fault {
 	if cells.array == nil || c.Feature.As != nil && len(c.Feature.As.Shape) > 0 {
 		return cells.descendShape(shape)
 	}
-	depth := depthOf(cells.array.DataType())
+	_, depth := LeafOf(cells.array.DataType())
 	if depth == len(shape) || depth > 1 {
 		return cells.descendShape(shape)
 	}

@@ -51,25 +51,27 @@ func storageOf(a arrow.Array) arrow.Array {
 func elementType(t arrow.DataType) arrow.DataType {
 	switch t.ID() {
 	case arrow.LIST, arrow.LARGE_LIST, arrow.FIXED_SIZE_LIST:
-		return storageType(t.(arrow.ListLikeType).Elem())
+		return StorageType(t.(arrow.ListLikeType).Elem())
 	default:
 		return nil
 	}
 }
 
-func storageType(t arrow.DataType) arrow.DataType {
+// StorageType returns the type behind an extension type, and any other as it is.
+func StorageType(t arrow.DataType) arrow.DataType {
 	if extension, ok := t.(arrow.ExtensionType); ok {
 		return extension.StorageType()
 	}
 	return t
 }
 
-// depthOf counts the lists in a type.
-func depthOf(t arrow.DataType) (depth int) {
-	for t = elementType(t); t != nil; t = elementType(t) {
-		depth++
+// LeafOf returns the type of the values within a type's lists, and how many lists those are.
+func LeafOf(t arrow.DataType) (leaf arrow.DataType, lists int) {
+	leaf = StorageType(t)
+	for ; elementType(leaf) != nil; lists++ {
+		leaf = elementType(leaf)
 	}
-	return depth
+	return leaf, lists
 }
 
 // addCells adds a span for each element of some that stand for a feature each. A null is an absent feature.

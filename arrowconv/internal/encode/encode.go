@@ -19,16 +19,14 @@ import (
 
 const tileRows = 1024
 
-// sourceColumns say where a row came from, and are no part of it.
-var sourceColumns = []string{"_file", "_record"}
+// SourceColumns are those that a conversion may add. They say where a row came from, and are no part of it.
+var SourceColumns = []string{"_file", "_record"}
 
 // A Plan is what the encoders of one spec share.
 type Plan struct {
 	format   schema.Format
 	columns  []schema.Column
 	listSize int
-	// known are the names of the columns that a batch may have, written or not.
-	known map[string]bool
 }
 
 // NewPlan validates a spec, and refuses one whose records cannot be written. It keeps a reference to the spec.
@@ -46,36 +44,27 @@ func NewPlan(spec *schema.Spec) (*Plan, error) {
 	case spec.Format.IsRanking() && spec.Format != schema.RankingELWC:
 		return nil, cause.Errorf(schema.ErrInvalid, "the format %s cannot be written; give --format ranking_elwc", spec.Format)
 	}
-	whole := *spec
-	whole.Columns = nil
-	all, err := whole.Layout()
-	if err != nil { // such as the size of an empty row, which only the picked columns must meet
-		all = columns
-	}
-	p := &Plan{format: cmp.Or(spec.Format, schema.Example), columns: columns, listSize: spec.ListSize, known: make(map[string]bool)}
-	for _, column := range all {
-		p.known[column.Field.Name] = true
-	}
-	for _, name := range sourceColumns {
-		p.known[name] = true
-	}
-	return p, nil
+	return &Plan{format: cmp.Or(spec.Format, schema.Example), columns: columns, listSize: spec.ListSize}, nil
 }
 
-// Match returns the place in a table of each of the plan's columns, or -1. It refuses
-// a column outside the spec, unless isIgnored, which may be nil, says so.
-func (p *Plan) Match(table *arrow.Schema, isIgnored func(arrow.Field) bool) ([]int, error) {
+// Match returns the place in a table of each of the plan's columns, or -1. It refuses any other column that is not among the ignored.
+func (p *Plan) Match(table *arrow.Schema, ignored []string) ([]int, error) {
+	isWanted := make(map[string]bool)
+	for _, name := range ignored {
+		isWanted[name] = false
+	}
+	for _, column := range p.columns {
+		isWanted[column.Field.Name] = true
+	}
 	placeOf := make(map[string]int)
 	for i := range table.NumFields() {
-		if isIgnored != nil && isIgnored(table.Field(i)) {
-			continue
-		}
 		name := table.Field(i).Name
-		if _, taken := placeOf[name]; taken {
+		wanted, isKnown := isWanted[name]
+		if _, taken := placeOf[name]; taken && wanted {
 			return nil, fmt.Errorf("there are two columns named %q; rename one", name)
 		}
-		if !p.known[name] {
-			return nil, fmt.Errorf("the column %q is not in the spec; add it there, or pick the others with --columns", name)
+		if !isKnown {
+			return nil, fmt.Errorf("the column %q is not in the spec, or not among its columns; add it there, or leave it out with --exclude or --columns", name)
 		}
 		placeOf[name] = i
 	}

@@ -90,7 +90,7 @@ func (n *numbers) loadPlain(a arrow.Array, s span) *fault {
 }
 
 func wrongType(want string, a arrow.Array) *fault {
-	return faultAt(anywhere, "the spec needs %s, found %s; change the spec, or cast the column", want, a.DataType())
+	return faultAt(anywhere, "the spec needs %s, found %s; change the spec, or cast the column%s", want, a.DataType(), castOf(a.DataType()))
 }
 
 func oneIf(condition bool) int64 {

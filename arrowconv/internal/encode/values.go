@@ -15,16 +15,14 @@ import (
 func (c *column) fillValues(values *cursor) *fault {
 	meaning := c.Feature.As
 	switch {
-	case meaning != nil && meaning.Encoding.IsFile():
-		return c.fillFiles(values)
-	case meaning != nil && meaning.Encoding != "":
+	case meaning != nil && meaning.Encoding != "" && !meaning.Encoding.IsFile():
 		return c.fillArrays(values)
 	case c.runs[0].kind == int64List:
 		return c.fillInts(values)
 	case c.runs[0].kind == floatList:
 		return c.fillFloats(values)
 	}
-	return c.fillBytes(values)
+	return c.fillFiles(values)
 }
 
 func (c *column) fillInts(values *cursor) *fault {
@@ -120,7 +118,7 @@ func (c *column) fillBytes(values *cursor) *fault {
 
 func (r *run) addBytes(value []byte) { r.own = protowire.AppendBytes(append(r.own, tagOf(1)), value) }
 
-// fillFiles takes Hugging Face's struct, or only its bytes.
+// fillFiles takes plain bytes, or Hugging Face's struct around them.
 func (c *column) fillFiles(files *cursor) *fault {
 	if _, isStruct := files.array.(*array.Struct); !isStruct {
 		return c.fillBytes(files)
@@ -132,7 +130,7 @@ func (c *column) fillFiles(files *cursor) *fault {
 	for cell, s := range part.spans {
 		for i := s.start; i < s.end && part.array != nil; i++ {
 			if part.array.IsValid(i) {
-				return faultAt(cell, "a record has no place for a file's path; move it to a column of its own")
+				return faultAt(cell, "the spec has no place for a file's path; add the feature %q to it", c.Field.Name+"/path")
 			}
 		}
 	}

@@ -34,8 +34,8 @@ const (
 
 // A Footer is a file's FileMetaData, without the schema and the row groups.
 type Footer struct {
-	// Size is how many bytes the whole footer takes in the file.
-	Size      int64
+	// Encoded is the whole footer, as the file has it.
+	Encoded   []byte
 	Rows      int64
 	CreatedBy string
 	Metadata  map[string]string
@@ -51,7 +51,7 @@ func Read(file *io.SectionReader) (*Footer, error) {
 	limits := &thrift.TConfiguration{MaxMessageSize: int32(len(encoded))}
 	buffer := &thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(encoded)}
 	d := decoder{ctx: context.Background(), protocol: thrift.NewTCompactProtocolConf(buffer, limits)}
-	footer := &Footer{Size: int64(len(encoded)), Rows: -1, Metadata: make(map[string]string)}
+	footer := &Footer{Encoded: encoded, Rows: -1, Metadata: make(map[string]string)}
 	if err := d.readFileMetaData(footer); err != nil {
 		// The error is not wrapped, since it may be io.EOF.
 		return nil, fmt.Errorf("the Parquet footer cannot be decoded: %s", err.Error())

@@ -34,7 +34,7 @@ func TestItAgreesWithArrowGo(t *testing.T) {
 			pairs[pair.Key] = pair.GetValue()
 		}
 		got := kit.Must(read(data))(t)
-		if got.Rows != want.NumRows || got.Size != int64(want.Size()) || got.CreatedBy != want.GetCreatedBy() || !maps.Equal(got.Metadata, pairs) {
+		if got.Rows != want.NumRows || int64(len(got.Encoded)) != int64(want.Size()) || got.CreatedBy != want.GetCreatedBy() || !maps.Equal(got.Metadata, pairs) {
 			t.Errorf("%s: got %+v", path, got)
 		}
 	}

@@ -57,6 +57,15 @@ func (p *Pool) Metered(allocator memory.Allocator) memory.Allocator {
 	return &meteredAllocator{allocator: allocator, pool: p}
 }
 
+// PoolOf returns the pool that an allocator from [Pool.Metered] belongs to, and nil for any other.
+// So a public function that takes only an allocator can still share its job's workers and budget.
+func PoolOf(allocator memory.Allocator) *Pool {
+	if metered, ok := allocator.(*meteredAllocator); ok {
+		return metered.pool
+	}
+	return nil
+}
+
 type meteredAllocator struct {
 	allocator memory.Allocator
 	pool      *Pool

@@ -54,6 +54,7 @@ func (f *flags) defineReverse(s *pflag.FlagSet) {
 	s.StringVarP(&job.Output, "output", "o", "", "write to `OUTPUT`: a file, name@N, a directory/, or - for standard output")
 	s.StringVar(&job.SpecFile, "spec", "", "take the features from `FILE`, as tf2parquet does (default: the input's own spec, or else from its types)")
 	s.Var((*nameList)(&job.Columns), "columns", "write only these columns; * matches any text")
+	s.Var((*nameList)(&job.Exclude), "exclude", "leave these columns out; * matches any text")
 	s.StringVar((*string)(&job.RecordFormat), "format", "", "write the records as `FORMAT`: example, sequence_example or ranking_elwc")
 	s.StringVar(&job.Compression, "compression", "", "compress with `CODEC`: none, gzip or zlib (default: gzip for .gz, else none)")
 	s.BoolVar(&f.printSpec, "print-spec", false, "print the spec as JSON, and stop")
@@ -75,8 +76,8 @@ func runReverse(ctx context.Context, tool Tool, buckets Buckets, args []string, 
 	given := withMessages(f.job, messages, f.quiet)
 	job := dataset.ReverseJob{
 		Inputs: given.Inputs, Output: given.Output, Compression: given.Compression, Overwrite: given.Overwrite, Strict: given.Strict,
-		SpecFile: given.SpecFile, RecordFormat: given.RecordFormat, Columns: given.Columns,
-		ReadParquet: tool.readParquet, Stores: f.stores(buckets), Workers: given.Workers, Memory: given.Memory,
+		SpecFile: given.SpecFile, RecordFormat: given.RecordFormat, Columns: given.Columns, Exclude: given.Exclude,
+		ReadParquet: tool.readParquet, Stores: f.stores(buckets), Workers: given.Workers, Memory: given.Memory, Allocator: newAllocator(given.WithDefaults()),
 		OnProgress: given.OnProgress, OnWarning: given.OnWarning,
 	}
 	if f.printSpec {

@@ -88,6 +88,19 @@ func (l *Lister) mayHoldFile(ctx context.Context, folder string) bool {
 	})
 }
 
+// HoldsRecords reports whether a file is one of records, by its name or else by its start.
+func HoldsRecords(ctx context.Context, store storage.Store, path string) bool {
+	if name := strings.ToLower(filepath.Base(path)); isNamedAsShard(name) && !hasCompanionExtension(name) {
+		return true
+	}
+	file, err := store.Stat(ctx, path)
+	if err != nil || file.Kind != storage.File {
+		return false
+	}
+	isShard, _, _ := (&Lister{Store: store}).sniff(ctx, file) // what cannot be read is not read as records either
+	return isShard
+}
+
 // sniff looks at the start of a file.
 func (l *Lister) sniff(ctx context.Context, file storage.Info) (isShard, isBinary bool, err error) {
 	reader, err := l.Store.Open(ctx, file)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,6 +44,12 @@ func ShardPaths(output string) (paths []string, isSet bool, err error) {
 		paths = append(paths, set.shard(number, len("00000")))
 	}
 	return paths, true, nil
+}
+
+// IsOfOtherSet reports whether two paths in one folder are those of shards whose names differ in their count, and otherwise only in their number.
+func IsOfOtherSet(path, shard string) bool {
+	a, b := shardPath.FindStringSubmatch(filepath.Base(path)), shardPath.FindStringSubmatch(filepath.Base(shard))
+	return a != nil && b != nil && a[1] == b[1] && a[3] != b[3] && a[4] == b[4]
 }
 
 func (l *Lister) addShardSet(ctx context.Context, arg string) error {

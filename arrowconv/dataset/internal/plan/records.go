@@ -44,6 +44,9 @@ func (r *Request) OpenRecordDirectory(ctx context.Context, extension string) (*P
 		}
 	}
 	d.contents.others = slices.DeleteFunc(d.contents.others, func(found string) bool { return own[found] })
+	if err := d.checkNoOtherRecords(ctx); err != nil {
+		return nil, err
+	}
 	if d.contents.hasSuccess && !r.Overwrite {
 		return nil, refusal.Errorf("%s already holds output; use --overwrite to replace it", d.path)
 	}

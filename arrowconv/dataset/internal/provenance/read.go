@@ -80,7 +80,7 @@ func readParquetMetadata(table *io.SectionReader) (storedMetadata, error) {
 	if spec == "" || !strings.HasPrefix(footer.CreatedBy, "tfarrow ") {
 		return storedMetadata{}, errNoProvenance
 	}
-	return storedMetadata{spec: spec, provenance: footer.Metadata[Key], footerSize: footer.Size}, nil
+	return storedMetadata{spec: spec, provenance: footer.Metadata[Key], footerSize: int64(len(footer.Encoded))}, nil
 }
 
 func readIPCMetadata(table *io.SectionReader) (storedMetadata, error) {

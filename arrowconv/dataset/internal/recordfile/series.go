@@ -19,9 +19,7 @@ const (
 	// AllRows is the share of a file that takes whatever comes.
 	AllRows = math.MaxInt64
 
-	pieceBytes = 1 << 20 // in Arrow
-	// keyBytes is about what a record spends on a key, where Arrow spends nothing.
-	keyBytes = 24
+	pieceBytes = 1 << 20 // as records
 	// piecesPerWorker keeps each busy while the writer waits for the earliest.
 	piecesPerWorker = 3
 )
@@ -74,6 +72,8 @@ type Series struct {
 	// file is the number of the one that gets the next rows, and room how many it still takes.
 	file int
 	room int64
+	// pieceRows is how many rows would have made the last piece just the right size.
+	pieceRows int64
 
 	pieces  chan *piece
 	written chan struct{}
@@ -112,10 +112,11 @@ func emptyBuffer() *bytes.Buffer {
 // NewSeries returns a series, which the caller must close.
 func NewSeries(options Options) *Series {
 	s := &Series{
-		options: options,
-		room:    options.Shares[0],
-		pieces:  make(chan *piece, piecesPerWorker*options.Pool.Workers()),
-		written: make(chan struct{}),
+		options:   options,
+		room:      options.Shares[0],
+		pieceRows: AllRows,
+		pieces:    make(chan *piece, piecesPerWorker*options.Pool.Workers()),
+		written:   make(chan struct{}),
 	}
 	go s.writePieces()
 	return s
@@ -123,7 +124,6 @@ func NewSeries(options Options) *Series {
 
 // Write takes some rows of the named input. It waits while the budget is full.
 func (s *Series) Write(input string, plan *Plan, rows encode.Rows) error {
-	rowBytes := work.BatchMemory(rows.Batch)/max(rows.Batch.NumRows(), 1) + keyBytes*rows.Batch.NumCols() + 1
 	for rows.Start < rows.End {
 		for s.room == 0 {
 			s.file++
@@ -132,17 +132,33 @@ func (s *Series) Write(input string, plan *Plan, rows encode.Rows) error {
 			}
 			s.room = s.options.Shares[s.file]
 		}
-		count := min(int64(rows.End-rows.Start), s.room, max(pieceBytes/rowBytes, 1))
-		p := &piece{input: input, plan: plan, rows: rows, file: s.file, done: make(chan struct{})}
-		p.rows.End = rows.Start + int(count)
-		p.cost = 3 * count * rowBytes // the rows, their runs and their frames
+		p := &piece{input: input, plan: plan, file: s.file, done: make(chan struct{})}
+		p.rows, p.cost = s.cut(rows)
+		s.room -= int64(p.rows.End - rows.Start)
+		rows.Start = p.rows.End
 		if !s.start(p) {
 			return ErrFailed
 		}
-		rows.Start = p.rows.End
-		s.room -= count
 	}
 	return nil
+}
+
+// cut returns the first rows that make a piece of the current file, and what that counts against the budget.
+func (s *Series) cut(rows encode.Rows) (_ encode.Rows, cost int64) {
+	count := min(int64(rows.End-rows.Start), s.room)
+	for {
+		// A rest that is a little too large is not split, which would leave a tiny piece.
+		if count/3*2 > s.pieceRows {
+			count = s.pieceRows
+		}
+		rows.End = rows.Start + int(count)
+		weight := max(rows.Weight(), 1)
+		s.pieceRows = max(count*pieceBytes/weight, 1)
+		if weight <= 2*pieceBytes || count == 1 {
+			return rows, 3 * weight // the rows, their runs and their frames
+		}
+		count = s.pieceRows
+	}
 }
 
 func (s *Series) start(p *piece) bool {

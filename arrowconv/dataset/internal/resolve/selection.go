@@ -25,6 +25,9 @@ func (r *Resolver) prepareSpec(spec *schema.Spec) error {
 		return nil
 	}
 	selection.Unreadable = r.unreadable
+	if r.options.IsReverse { // it may be one of the table's, which the way back checks
+		selection.OnUnknownExclusion = func(error) {}
+	}
 	picked, err := pickedColumns(selection, spec)
 	if errors.Is(err, choice.ErrOnlyFolders) && !r.options.IsReverse {
 		r.picksOnlyFolders = true

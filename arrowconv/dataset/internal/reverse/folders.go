@@ -30,7 +30,7 @@ func (j *Job) withFolderFeatures(spec *schema.Spec, t *table) *schema.Spec {
 		}
 		extended, fits := resolve.WithFolderFeature(spec, column)
 		if !fits {
-			t.leftOut = append(t.leftOut, column.Name)
+			t.columns = slices.DeleteFunc(t.columns, func(c flatColumn) bool { return c.Name == column.Name })
 			j.warnOnce("folder "+column.Key, fmt.Sprintf("the values of the %s=... folders are left out, since the records have no place for that key", column.Key))
 		}
 		spec = extended
@@ -54,28 +54,16 @@ func folderFields(plan *recordfile.Plan, t *table) (fields []arrow.Field) {
 	return fields
 }
 
-// withFolders returns a batch of the table's with the extended schema. The caller must release it.
-func (t *table) withFolders(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-	extended := t.extended
-	if extended.NumFields() == t.Schema().NumFields() {
-		batch.Retain()
-		return batch, nil
-	}
-	columns := slices.Clone(batch.Columns())
-	for i := len(columns); i < extended.NumFields(); i++ {
-		field := extended.Field(i)
-		text := *t.input.Folders()[field.Name]
-		builder := array.NewBuilder(memory.DefaultAllocator, field.Type)
-		for range batch.NumRows() {
-			if texts, isText := builder.(*array.StringBuilder); isText {
-				texts.Append(text)
-			} else if err := builder.AppendValueFromString(text); err != nil {
-				return nil, fmt.Errorf("the spec needs %s values in the column %q, and the folder has %q", field.Type, field.Name, text)
-			}
+// folderColumn returns the value of one of the table's folders, for that many rows.
+func (t *table) folderColumn(field arrow.Field, rows int64) (arrow.Array, error) {
+	text := *t.input.Folders()[field.Name]
+	builder := array.NewBuilder(memory.DefaultAllocator, field.Type)
+	for range rows {
+		if texts, isText := builder.(*array.StringBuilder); isText {
+			texts.Append(text)
+		} else if err := builder.AppendValueFromString(text); err != nil {
+			return nil, fmt.Errorf("the spec needs %s values in the column %q, and the folder has %q", field.Type, field.Name, text)
 		}
-		column := builder.NewArray()
-		defer column.Release()
-		columns = append(columns, column)
 	}
-	return array.NewRecordBatch(extended, columns, batch.NumRows()), nil
+	return builder.NewArray(), nil
 }

@@ -31,9 +31,11 @@ type Job struct {
 	Pool     *work.Pool
 
 	Selection   choice.Selection
+	Format      schema.Format
 	Folders     []inputs.FolderKey
 	Compression recordfile.Compression
 	ReadParquet func(*io.SectionReader, []string, memory.Allocator) (array.RecordReader, error)
+	Allocator   memory.Allocator
 	// CommitMemory is as in [sink.Tools].
 	CommitMemory int64
 
@@ -64,15 +66,16 @@ func (j *Job) Spec(ctx context.Context) (spec *schema.Spec, err error) {
 type table struct {
 	*tables.Table
 	input inputs.Input
-	// leftOut are the folder columns that the records have no place for.
-	leftOut []string
-	// extended is its schema with the fields that its folders supply, once its plan is known.
-	extended *arrow.Schema
+	// columns are those that are written, once its spec is known. sources has the place in a batch of each one's source.
+	columns []flatColumn
+	sources []int
+	// prepared has those columns, and then the ones that its folders supply.
+	prepared *arrow.Schema
 }
 
 // withTable opens an input for use, and puts its name before any error.
 func (j *Job) withTable(ctx context.Context, in inputs.Input, bytesRead *atomic.Int64, use func(*table) error) error {
-	opened, err := tables.Open(ctx, j.Request.Store, in, tables.Options{ReadParquet: j.ReadParquet, Columns: j.Selection.Names(), BytesRead: bytesRead})
+	opened, err := tables.Open(ctx, j.Request.Store, in, tables.Options{ReadParquet: j.ReadParquet, Allocator: j.Pool.Metered(j.Allocator), BytesRead: bytesRead})
 	if err == nil {
 		defer opened.Close()
 		err = use(&table{Table: opened, input: in})

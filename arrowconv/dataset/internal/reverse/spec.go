@@ -7,54 +7,52 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/recordfile"
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/cause"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/encode"
 	"github.com/tfarrow/tfarrow/schema"
 )
 
-// specOf returns the job's spec, else the one that is stored in a table, else the one that follows from its types.
-func (j *Job) specOf(t *table) (*schema.Spec, error) {
-	if given := j.Resolver.Given(); given != nil {
-		return j.withFolderFeatures(given, t), nil
+// specOf returns the job's spec, else the one that is stored in a table, else the one that follows from its types. It picks the table's columns.
+func (j *Job) specOf(t *table) (spec *schema.Spec, err error) {
+	given := j.Resolver.Given()
+	spec = given
+	if given == nil {
+		spec, err = schema.FromArrow(t.Schema())
 	}
-	spec, err := schema.FromArrow(t.Schema())
-	if errors.Is(err, schema.ErrNoSpec) {
-		spec, err = j.specOfTypes(t)
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, schema.ErrNoSpec) {
 		return nil, err
 	}
+	if err := j.pickColumns(t, spec); err != nil {
+		return nil, err
+	}
+	if spec == nil {
+		return j.specOfTypes(t)
+	}
 	spec = j.withFolderFeatures(spec, t)
-	return spec, cause.Unlabelled(schema.ErrInvalid, j.Resolver.Prepare(spec))
+	if given == nil {
+		err = j.Resolver.Prepare(spec)
+	}
+	return spec, cause.Unlabelled(schema.ErrInvalid, err)
 }
 
 func (j *Job) specOfTypes(t *table) (*schema.Spec, error) {
-	var names []string
-	for _, field := range t.Schema().Fields() {
-		names = append(names, field.Name)
-	}
-	if selection := j.Selection; !selection.IsEmpty() {
-		if _, err := selection.Resolve(names, nil); err != nil {
-			return nil, refusal.Errorf("%w", err)
-		}
-	}
-	fields, err := t.DeclaredFields()
+	fields, err := t.declaredFields()
 	if err != nil {
 		return nil, err
 	}
-	return encode.SpecOfTypes(slices.DeleteFunc(fields, j.leavesOutOf(t)))
-}
-
-// leavesOutOf returns a function that says which columns of a table the job does not want.
-func (j *Job) leavesOutOf(t *table) func(arrow.Field) bool {
-	selection := j.Selection
-	return func(field arrow.Field) bool {
-		return !selection.Includes(field.Name, t.Schema().HasField) || slices.Contains(t.leftOut, field.Name)
+	spec, err := encode.SpecOfTypes(fields, j.Format)
+	if err != nil {
+		return nil, err
 	}
+	isRagged := func(f schema.Feature) bool { return f.Kind == schema.Ragged }
+	if at := slices.IndexFunc(spec.Features, isRagged); at >= 0 && j.Format == "" && j.isFirst("ragged") {
+		keys := spec.Features[at].Keys()
+		j.Account.Hint(fmt.Sprintf("the column %q holds lists of lists, which become the keys %q and %q; add --format sequence_example to get a feature list",
+			spec.Features[at].Name, keys[0], keys[1]))
+	}
+	spec = j.withFolderFeatures(spec, t)
+	return spec, cause.Unlabelled(schema.ErrInvalid, spec.Validate())
 }
 
 // planOf returns the plan for a table, and the place in it of each of the plan's columns.
@@ -63,8 +61,11 @@ func (j *Job) planOf(t *table) (*recordfile.Plan, []int, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	t.extended = arrow.NewSchema(append(t.Schema().Fields(), folderFields(plan, t)...), nil)
-	places, err := plan.Match(t.extended, j.leavesOutOf(t))
+	prepared, err := t.startReading(folderFields(plan, t))
+	if err != nil {
+		return nil, nil, err
+	}
+	places, err := plan.Match(prepared, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -121,7 +122,7 @@ func (j *Job) checkSameForms(plan *recordfile.Plan, t *table, places []int) erro
 		return fmt.Errorf("it has another format than %s, %s", j.Request.Inputs[0].Name, remedy)
 	}
 	for i, column := range plan.Columns() {
-		if j.Resolver.Given() != nil || column.Feature == nil || places[i] < 0 || encode.HasOnlyNulls(t.extended.Field(places[i]).Type) {
+		if j.Resolver.Given() != nil || column.Feature == nil || places[i] < 0 || encode.HasOnlyNulls(t.prepared.Field(places[i]).Type) {
 			continue
 		}
 		now := form{dtype: column.Feature.DType, keys: fmt.Sprintf("%s %q", column.Section, column.Feature.Keys()), input: t.input.Name}
@@ -142,8 +143,16 @@ func (j *Job) checkSameForms(plan *recordfile.Plan, t *table, places []int) erro
 
 // warnOnce gives only the first warning of a kind, which most likely holds for every input.
 func (j *Job) warnOnce(kind, message string) {
-	if !slices.Contains(j.warned, kind) {
-		j.warned = append(j.warned, kind)
+	if j.isFirst(kind) {
 		j.Account.Warn(message)
 	}
+}
+
+// isFirst reports whether it is asked about a kind of message for the first time.
+func (j *Job) isFirst(kind string) bool {
+	if slices.Contains(j.warned, kind) {
+		return false
+	}
+	j.warned = append(j.warned, kind)
+	return true
 }

@@ -65,8 +65,12 @@ func (w *writing) toFiles(ctx context.Context) error {
 		r.Warn(r.Output + " will hold TFRecord, whatever its extension says")
 	}
 	rows := int64(recordfile.AllRows)
+	var stale []string
 	if isSet {
-		rows, err = w.countRows(ctx)
+		stale, err = w.staleShards(ctx, paths[0])
+		if err == nil {
+			rows, err = w.countRows(ctx)
+		}
 		if err != nil {
 			return err
 		}
@@ -86,7 +90,24 @@ func (w *writing) toFiles(ctx context.Context) error {
 	for _, file := range files {
 		w.ledger.AddWritten(file)
 	}
-	return outputs.Commit(files...)
+	if err := outputs.Commit(files...); err != nil {
+		return err
+	}
+	for _, path := range stale {
+		if err := r.Store.Remove(ctx, path); err != nil {
+			return err
+		}
+		r.Warn(fmt.Sprintf("deleted %s, a shard of an earlier set", path))
+	}
+	return nil
+}
+
+func (w *writing) staleShards(ctx context.Context, shard string) ([]string, error) {
+	stale, err := w.Request.StaleShards(ctx, shard)
+	if len(stale) > 0 && w.ledger.IsStrict {
+		return nil, sink.StrictDeleteError(stale[0])
+	}
+	return stale, err
 }
 
 func (w *writing) countRows(ctx context.Context) (total int64, err error) {
@@ -164,21 +185,25 @@ func (w *writing) copyRows(ctx context.Context, t *table, series *recordfile.Ser
 	}
 	var count int64
 	for ctx.Err() == nil && t.Next() {
-		batch, err := t.withFolders(t.RecordBatch())
-		if err != nil {
+		if err := tables.Guarded(func() error { return copyBatch(t, plan, encode.Rows{Places: places, FirstNumber: count}, series) }); err != nil {
 			return err
 		}
-		rows := encode.Rows{Batch: batch, Places: places, End: int(batch.NumRows()), FirstNumber: count}
-		err = series.Write(t.input.Name, plan, rows)
-		batch.Release()
-		if err != nil {
-			return err
-		}
-		count += int64(rows.End)
-		w.pass.Rows.Add(int64(rows.End))
+		count += t.RecordBatch().NumRows()
+		w.pass.Rows.Add(t.RecordBatch().NumRows())
 	}
 	entry := &w.ledger.Entries[t.input.Number]
 	entry.Rows = count
 	entry.Records = count
 	return cmp.Or(t.Err(), ctx.Err())
+}
+
+// copyBatch writes the table's current batch, given what rows says of it.
+func copyBatch(t *table, plan *recordfile.Plan, rows encode.Rows, series *recordfile.Series) (err error) {
+	rows.Batch, err = t.prepare(t.RecordBatch())
+	if err != nil {
+		return err
+	}
+	defer rows.Batch.Release()
+	rows.End = int(rows.Batch.NumRows())
+	return series.Write(t.input.Name, plan, rows)
 }

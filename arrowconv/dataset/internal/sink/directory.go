@@ -113,7 +113,7 @@ func Sweep(store *stores.Router, directory *plan.Directory) error {
 // written are the tables that it has got since it was planned.
 func Finish(ctx context.Context, directory *plan.Directory, written map[string]bool, deletes []plan.Outdated, tools Tools) error {
 	if len(deletes) > 0 && tools.Ledger.IsStrict {
-		return strictDeleteError(directory, deletes[0].Output)
+		return StrictDeleteError(directory.Path(deletes[0].Output))
 	}
 	remove := func(ctx context.Context, i int) (plan.Outdated, error) {
 		return deletes[i], tools.Store.Remove(ctx, directory.Path(deletes[i].Output))
@@ -144,8 +144,9 @@ func Finish(ctx context.Context, directory *plan.Directory, written map[string]b
 	return tools.Ledger.Commit(ctx, success)
 }
 
-func strictDeleteError(directory *plan.Directory, output string) error {
-	return fmt.Errorf("%s would be deleted, with a warning, which --strict does not allow", directory.Path(output))
+// StrictDeleteError is that of a strict job which would delete a file.
+func StrictDeleteError(path string) error {
+	return fmt.Errorf("%s would be deleted, with a warning, which --strict does not allow", path)
 }
 
 // removeEmptyFolders removes a folder and those above it, up to the first that is still needed.

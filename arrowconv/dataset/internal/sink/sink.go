@@ -56,7 +56,7 @@ func New(ctx context.Context, p *plan.Plan, tools Tools) (Sink, context.Context,
 	}
 	// Which parts are left over is known only at the end.
 	if deletes := p.Deletes(); len(deletes) > 0 && tools.Ledger.IsStrict && p.Encoding.FileSize == 0 {
-		return nil, nil, strictDeleteError(p.Directory, deletes[0])
+		return nil, nil, StrictDeleteError(p.Directory.Path(deletes[0]))
 	}
 	if err := Begin(ctx, tools.Store, p.Directory); err != nil {
 		return nil, nil, err

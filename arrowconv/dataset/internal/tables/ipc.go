@@ -2,6 +2,8 @@ package tables
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +14,11 @@ import (
 )
 
 func (t *Table) openIPCFile(source *io.SectionReader) error {
-	reader, err := ipc.NewFileReader(source, ipc.WithAllocator(boundedAllocator{}))
+	batches, err := checkIPCFile(source)
+	if err != nil {
+		return err
+	}
+	reader, err := ipc.NewFileReader(source, ipc.WithAllocator(allocatorFor(source.Size())), ipc.WithBodySizeLimit(source.Size()))
 	if err != nil {
 		return damaged(err)
 	}
@@ -20,8 +26,11 @@ func (t *Table) openIPCFile(source *io.SectionReader) error {
 	t.schema = reader.Schema()
 	count := 0
 	t.next = func() (arrow.RecordBatch, error) {
-		if count == reader.NumRecords() {
+		if count == len(batches) {
 			return nil, nil
+		}
+		if err := checkMessageAt(source, batches[count]); err != nil {
+			return nil, err
 		}
 		batch, err := reader.RecordBatch(count)
 		count++
@@ -33,12 +42,45 @@ func (t *Table) openIPCFile(source *io.SectionReader) error {
 	return nil
 }
 
-func (t *Table) openStream(source io.Reader) error {
-	buffered := bufio.NewReader(source)
-	watched := &endWatcher{reader: buffered}
-	reader, err := ipc.NewReader(watched, ipc.WithAllocator(boundedAllocator{}))
+// checkIPCFile checks what arrow-go reads as it opens a file: the footer and the dictionaries. It returns the offsets of the batches.
+func checkIPCFile(source *io.SectionReader) (batches []int64, err error) {
+	// The footer is followed by its size and the magic.
+	end := source.Size() - int64(4+len(ipcFileMagic))
+	trailer, err := readExactly(io.NewSectionReader(source, max(end, 0), source.Size()), int64(4+len(ipcFileMagic)))
 	if err != nil {
-		return damaged(err)
+		return nil, err
+	}
+	size := int64(binary.LittleEndian.Uint32(trailer))
+	if string(trailer[4:]) != ipcFileMagic || size > end {
+		return nil, damaged("it does not end in a footer")
+	}
+	footer, err := readExactly(io.NewSectionReader(source, end-size, size), size)
+	if err != nil {
+		return nil, err
+	}
+	dictionaries, batches := checkFooter(footer)
+	for _, offset := range dictionaries {
+		if err := checkMessageAt(source, offset); err != nil {
+			return nil, err
+		}
+	}
+	return batches, nil
+}
+
+func checkMessageAt(source *io.SectionReader, offset int64) error {
+	_, _, err := readMetadata(io.NewSectionReader(source, offset, source.Size()-offset))
+	if err == io.EOF {
+		return damaged("a batch is missing")
+	}
+	return err
+}
+
+// openStream takes the size of the source, or -1 if that is not known.
+func (t *Table) openStream(source io.Reader, size int64) error {
+	buffered := bufio.NewReader(source)
+	reader, messages, err := newStreamReader(buffered, size)
+	if err != nil {
+		return err
 	}
 	t.closers = append(t.closers, reader.Release)
 	t.schema = reader.Schema()
@@ -46,10 +88,8 @@ func (t *Table) openStream(source io.Reader) error {
 		switch {
 		case reader.Next():
 			return reader.RecordBatch(), nil
-		case watched.err == io.EOF: // which arrow-go takes for the end, between two batches
-			return nil, errors.New("the stream is cut short: it has no mark of its end")
-		case watched.err != nil:
-			return nil, watched.err
+		case messages.err != nil:
+			return nil, messages.err
 		case reader.Err() != nil:
 			return nil, damaged(reader.Err())
 		}
@@ -61,23 +101,82 @@ func (t *Table) openStream(source io.Reader) error {
 	return nil
 }
 
-// An endWatcher notes whether more was asked for than there is.
-type endWatcher struct {
-	reader io.Reader
+func newStreamReader(source io.Reader, size int64) (*ipc.Reader, *messageReader, error) {
+	messages := &messageReader{source: source}
+	reader, err := ipc.NewReaderFromMessageReader(messages, ipc.WithAllocator(allocatorFor(size)))
+	if err != nil && messages.err == nil {
+		messages.err = damaged(err)
+	}
+	return reader, messages, messages.err
+}
+
+// A messageReader gives arrow-go the messages of a stream, once their metadata is checked. Unlike
+// arrow-go's own, it tells a stream that is cut between two batches from one that has ended.
+type messageReader struct {
+	source io.Reader
 	err    error
 }
 
-func (w *endWatcher) Read(p []byte) (n int, err error) {
-	n, w.err = w.reader.Read(p)
-	return n, w.err
+func (*messageReader) Retain()  {}
+func (*messageReader) Release() {}
+
+func (m *messageReader) Message() (*ipc.Message, error) {
+	metadata, bodySize, err := readMetadata(m.source)
+	if err == io.EOF {
+		return nil, err
+	}
+	var body []byte
+	if err == nil {
+		body, err = readExactly(m.source, bodySize)
+	}
+	if err != nil {
+		m.err = err
+		return nil, err
+	}
+	return ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(body)), nil
+}
+
+// readMetadata returns that of the next message, checked, and the size of its body. At the mark of a stream's end it returns io.EOF.
+func readMetadata(source io.Reader) (metadata []byte, bodySize int64, err error) {
+	word, err := readExactly(source, 4)
+	if string(word) == streamMagic { // which messages have started with since Arrow 0.15
+		word, err = readExactly(source, 4)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	size := int64(binary.LittleEndian.Uint32(word))
+	if size == 0 {
+		return nil, 0, io.EOF
+	}
+	metadata, err = readExactly(source, size)
+	if err != nil {
+		return nil, 0, err
+	}
+	err = Guarded(func() error {
+		bodySize = checkMessage(metadata)
+		return nil
+	})
+	return metadata, bodySize, err
+}
+
+// readExactly takes memory as the bytes arrive, once the size is past that of most batches.
+func readExactly(source io.Reader, size int64) ([]byte, error) {
+	const trustedSize = 32 << 20
+	data := bytes.NewBuffer(make([]byte, 0, min(size, trustedSize)+bytes.MinRead))
+	_, err := io.CopyN(data, source, size)
+	if err == io.EOF {
+		err = errors.New("the stream is cut short, or a size in it is damaged")
+	}
+	return data.Bytes(), err
 }
 
 func damaged(cause any) error {
 	return fmt.Errorf("it is damaged, or of a kind that cannot be read: %v", cause)
 }
 
-// guarded calls arrow-go, which panics on some damaged files.
-func guarded(call func() error) (err error) {
+// Guarded is for a call that works on a table's arrays or metadata. It returns a panic as damage, which arrow-go meets so.
+func Guarded(call func() error) (err error) {
 	defer func() {
 		if damage := recover(); damage != nil {
 			err = damaged(damage)
@@ -87,16 +186,23 @@ func guarded(call func() error) (err error) {
 }
 
 // A boundedAllocator panics at a size that only damage gives. Go cannot recover from running out of memory.
-type boundedAllocator struct{}
+type boundedAllocator struct{ limit int64 }
 
-const maxAllocation = 8 << 30
+// allocatorFor returns that for an input of a size, which is negative if it is not known.
+func allocatorFor(size int64) boundedAllocator {
+	const maxAllocation, mostExpansion = 8 << 30, 1 << 15 // the second is zstd's
+	if size < 0 {
+		return boundedAllocator{limit: maxAllocation}
+	}
+	return boundedAllocator{limit: min(size, maxAllocation/mostExpansion) * mostExpansion}
+}
 
 func (a boundedAllocator) Allocate(size int) []byte { return a.Reallocate(size, nil) }
 func (boundedAllocator) Free([]byte)                {}
 
-func (boundedAllocator) Reallocate(size int, old []byte) []byte {
-	if int64(size) > maxAllocation {
-		panic(fmt.Sprintf("a buffer of %d bytes passes the limit of 8 GiB", size))
+func (a boundedAllocator) Reallocate(size int, old []byte) []byte {
+	if int64(size) > a.limit {
+		panic(fmt.Sprintf("a buffer of %d bytes passes the limit of %d", size, a.limit))
 	}
 	return memory.NewGoAllocator().Reallocate(size, old)
 }

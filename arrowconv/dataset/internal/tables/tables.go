@@ -17,7 +17,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
@@ -50,8 +49,8 @@ var ErrNoTable = errors.New("it is neither Parquet nor Arrow IPC; for TFRecord i
 type Options struct {
 	// ReadParquet may be nil. The table of a Parquet file then has only its metadata, and fails when it is read.
 	ReadParquet func(*io.SectionReader, []string, memory.Allocator) (array.RecordReader, error)
-	// Columns, unless empty, are the only ones that are needed.
-	Columns []string
+	// Allocator is for ReadParquet.
+	Allocator memory.Allocator
 	// BytesRead is added to.
 	BytesRead *atomic.Int64
 }
@@ -65,13 +64,14 @@ type Table struct {
 	err   error
 	// parquet is the file, if it is of that format.
 	parquet *io.SectionReader
+	options Options
 	closers []func()
 }
 
 // Open returns an input's table, which the caller must close.
 func Open(ctx context.Context, store storage.Store, in inputs.Input, options Options) (*Table, error) {
 	var source storage.Reader = os.Stdin
-	t := new(Table)
+	t := &Table{options: options}
 	if !in.IsStdin {
 		opened, err := store.Open(ctx, in.Info)
 		if err != nil {
@@ -80,14 +80,14 @@ func Open(ctx context.Context, store storage.Store, in inputs.Input, options Opt
 		source = opened
 		t.closers = append(t.closers, func() { _ = opened.Close() }) // it was only read
 	}
-	if err := guarded(func() error { return t.open(&countingSource{source, options.BytesRead}, in, options) }); err != nil {
+	if err := Guarded(func() error { return t.open(&countingSource{source, options.BytesRead}, in) }); err != nil {
 		t.Close()
 		return nil, err
 	}
 	return t, nil
 }
 
-func (t *Table) open(source *countingSource, in inputs.Input, options Options) error {
+func (t *Table) open(source *countingSource, in inputs.Input) error {
 	whole := io.NewSectionReader(source, 0, in.Info.Size)
 	start := bufio.NewReaderSize(source, len(ipcFileMagic))
 	if !in.IsPipe() {
@@ -99,9 +99,9 @@ func (t *Table) open(source *countingSource, in inputs.Input, options Options) e
 	case err != nil && err != io.EOF:
 		return err
 	case bytes.HasPrefix(magic, []byte(streamMagic)) && in.IsPipe():
-		return t.openStream(start)
+		return t.openStream(start, -1)
 	case bytes.HasPrefix(magic, []byte(streamMagic)):
-		return t.openStream(source)
+		return t.openStream(source, in.Info.Size)
 	case !isParquet && string(magic) != ipcFileMagic:
 		return ErrNoTable
 	case in.IsPipe():
@@ -111,7 +111,7 @@ func (t *Table) open(source *countingSource, in inputs.Input, options Options) e
 		}
 	}
 	if isParquet {
-		return t.openParquet(whole, options)
+		return t.openParquet(whole)
 	}
 	return t.openIPCFile(whole)
 }
@@ -131,19 +131,34 @@ func (t *Table) spool(pipe io.Reader) (*io.SectionReader, error) {
 	return io.NewSectionReader(temporary, 0, size), err
 }
 
-func (t *Table) openParquet(source *io.SectionReader, options Options) error {
+func (t *Table) openParquet(source *io.SectionReader) error {
 	t.parquet = source
-	if options.ReadParquet == nil {
+	if t.options.ReadParquet == nil {
 		footer, err := pqfooter.Read(source)
 		if err != nil {
 			return damaged(err)
 		}
 		metadata := arrow.MetadataFrom(footer.Metadata)
 		t.schema = arrow.NewSchema(nil, &metadata)
-		t.err = errors.New("it is Parquet, and the job has no ReadParquet")
+		t.err = errors.New("it is Parquet, and the job has no ReadParquet; set that to pqread.Open")
 		return nil
 	}
-	reader, err := options.ReadParquet(source, options.Columns, boundedAllocator{})
+	return t.readParquet(nil)
+}
+
+// Narrow says, before the first batch is read, that only some columns are needed. The schema may then lack the others.
+func (t *Table) Narrow(columns []string) error {
+	if t.parquet == nil || t.err != nil || len(columns) == t.schema.NumFields() {
+		return nil
+	}
+	if len(columns) == 0 { // which would stand for all
+		columns = []string{t.schema.Field(0).Name}
+	}
+	return Guarded(func() error { return t.readParquet(columns) })
+}
+
+func (t *Table) readParquet(columns []string) error {
+	reader, err := t.options.ReadParquet(t.parquet, columns, t.options.Allocator)
 	if err != nil {
 		return err
 	}
@@ -161,37 +176,28 @@ func (t *Table) openParquet(source *io.SectionReader, options Options) error {
 // Schema is that of the batches, with the file's metadata.
 func (t *Table) Schema() *arrow.Schema { return t.schema }
 
-// DeclaredFields are those of the schema, with the types that a Parquet file's writer had: Parquet has no fixed-size list.
-func (t *Table) DeclaredFields() ([]arrow.Field, error) {
-	fields := t.schema.Fields()
-	stored, _ := t.schema.Metadata().GetValue("ARROW:schema")
-	err := guarded(func() error {
-		message := base64.NewDecoder(base64.StdEncoding, strings.NewReader(stored))
-		reader, err := ipc.NewReader(message, ipc.WithAllocator(boundedAllocator{}))
-		if err != nil {
-			return err
-		}
-		defer reader.Release()
-		for i, field := range fields {
-			if declared, _ := reader.Schema().FieldsByName(field.Name); len(declared) == 1 {
-				fields[i].Type = declared[0].Type
-			}
-		}
-		return nil
-	})
-	// Parquet's own types do without a stored schema, but for bytes that may be such as polars' Int128.
-	for _, field := range fields {
-		if err != nil && stored != "" && strings.Contains(field.Type.String(), "fixed_size_binary") {
-			return nil, fmt.Errorf("column %q: its writer's type is not known; cast it, or give a --spec that takes it as bytes", field.Name)
-		}
+// WritersFields returns those of the Arrow schema that a Parquet file's writer has stored, if any. They know more
+// than Parquet does, such as the sizes of lists. isReadable is false if there is such a schema, with a type that is not known.
+func (t *Table) WritersFields() (fields []arrow.Field, isReadable bool) {
+	stored, isStored := t.schema.Metadata().GetValue("ARROW:schema")
+	if t.parquet == nil || !isStored {
+		return nil, true
 	}
-	return fields, nil
+	err := Guarded(func() error {
+		reader, _, err := newStreamReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(stored)), int64(len(stored)))
+		if err == nil {
+			fields = reader.Schema().Fields()
+			reader.Release()
+		}
+		return err
+	})
+	return fields, err == nil
 }
 
 // Next reads a batch, and returns false at the end or after an error.
 func (t *Table) Next() bool {
 	if t.err == nil {
-		t.err = guarded(func() (err error) {
+		t.err = Guarded(func() (err error) {
 			t.batch, err = t.next()
 			return err
 		})
