@@ -38,7 +38,7 @@ func TestADamagedChunkCountsAsItsRecords(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	j.MaxBadRecords = 2
-	f.fails(j, false, "record 5", "its chunk of 3 records is damaged")
+	f.fails(j, false, "record 3", "its chunk is damaged", "3 records")
 	j.MaxBadRecords = 3
 	kit.Mentions(t, f.convert(j).Report, "6 rows", "3 bad records")
 	kit.Equal(t, f.rows("out.parquet"), slices.Concat(numbers(0, 3), numbers(6, 9)))
@@ -55,6 +55,21 @@ func TestDamageOutsideTheChunksCostsNoRecord(t *testing.T) {
 	f.convert(j)
 	kit.Equal(t, f.rows("out.parquet"), numbers(0, 3))
 
+	_, err := dataset.Check(t.Context(), dataset.Job{Inputs: []string{"in"}}, nil)
+	kit.Mentions(t, err, "found faults in 1")
+
 	f.write("empty.array_record", nil)
 	f.fails(job("empty.parquet", "empty.array_record"), false, "cut short")
+}
+
+func TestAFileThatGrewWithinItsPaddingIsNotTakenForTheOld(t *testing.T) {
+	f := newFolder(t)
+	j := job("out/", "in")
+	j.Append = true
+	f.write("in", kit.ArrayRecord(0, 1, kit.Numbered(0, 1000, 30)...))
+	f.convert(j)
+	f.write("in", kit.ArrayRecord(0, 1, kit.Numbered(0, 1010, 30)...))
+	if done, err := f.try(j); err == nil && len(done.kept()) > 0 {
+		t.Errorf("the output is kept: %s", done.Report)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tfarrow/tfarrow/arrowconv"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
@@ -36,11 +37,21 @@ func Check(ctx context.Context, job Job, onInput func(InputReport)) (*Report, er
 			onProgress(progress)
 		}
 	}
+	// Damage may cost no record, so an input's count of skipped ones does not tell.
+	hasFault := false
+	onSkip := job.OnSkip
+	job.OnSkip = func(bad *arrowconv.RecordError) {
+		hasFault = true
+		if onSkip != nil {
+			onSkip(bad)
+		}
+	}
 	faulty := 0
 	onEntry := func(entry account.Entry) {
-		if entry.Skipped > 0 || entry.Error != "" {
+		if hasFault || entry.Error != "" {
 			faulty++
 		}
+		hasFault = false
 		if onInput != nil {
 			onInput(InputReport(entry))
 		}

@@ -188,13 +188,20 @@ func TestTheListOfSplitsFollowsTheDirectory(t *testing.T) {
 	f.convert(j)
 	kit.Mentions(t, f.contents("out")[list], `split: "extra"`, `"extra-00000-of-00001.parquet"`, `split: "train"`, `"train-00001-of-00002.parquet"`)
 
+	f.writeShards("more")
+	f.convert(dataset.Job{Inputs: []string{"more"}, Output: "out/", Append: true, Spec: kit.Must(dataset.Spec(t.Context(), j))(t)})
+	kit.Mentions(t, f.contents("out")[list], `split: "extra"`, `split: "other"`)
+
 	j.Append, j.Overwrite = false, true
 	f.convert(j)
 	if text, exists := f.contents("out")[list]; exists {
 		t.Errorf("the names now tell the splits, but this stays: %s", text)
 	}
-	f.write("out/"+list, []byte("mine"))
+	f.write("out/README.md", []byte("---\nconfigs: []\n---\n"))
 	j.Splits = nil
+	f.convert(j)
+	kit.Equal(t, []string{f.contents("out")[list]}, []string{""})
+	f.write("out/"+list, []byte("mine"))
 	f.convert(j)
 	kit.Equal(t, []string{f.contents("out")[list]}, []string{"mine"})
 }

@@ -59,7 +59,7 @@ func TestBadDecodingsAreRefused(t *testing.T) {
 func TestShapesAndTheirWayBack(t *testing.T) {
 	f := newFolder(t)
 	features := kit.Features{
-		"h": kit.Ints(1), "w": kit.Ints(2), "shape": kit.Ints(2, 1), "both": kit.Ints(2, 1, 1, 2),
+		"h": kit.Ints(1), "w": kit.Ints(2), "shape": kit.Ints(2, 1), "both": kit.Ints(2, 1, 1, 2), "zero": kit.Ints(0), "none": kit.Strings(""),
 		"ints": kit.Ints(1, 0), "floats": kit.Floats(1, 2), "raw": kit.Strings("ab"), "raws": kit.Strings("ab", "cd"),
 	}
 	record := kit.Sequence(features, kit.Lists{"steps": {kit.Ints(1, 2), kit.Ints(3, 4, 5, 6)}})
@@ -68,7 +68,7 @@ func TestShapesAndTheirWayBack(t *testing.T) {
 	for entry, want := range map[string]string{
 		"ints=bool[-1,1]": "[[true] [false]]", "floats=float32[1,2]": "[[1 2]]", "floats=float64[w,h]": "[[1] [2]]", "ints=int8[@shape]": "[[1] [0]]",
 		"floats=float32[-1,h]": "[[1] [2]]", "steps=int16[-1,2]": "[[[1 2]] [[3 4] [5 6]]]",
-		"raw=uint8[h,w,1]": "[[[97] [98]]]", "raw=uint8[w,-1]": "[[97] [98]]", "raw=uint8[@shape]": "[[97] [98]]",
+		"none=uint8[zero,w]": "[]", "raw=uint8[h,w,1]": "[[[97] [98]]]", "raw=uint8[w,-1]": "[[97] [98]]", "raw=uint8[@shape]": "[[97] [98]]",
 		"raws=uint8[h,w]": "[[[97 98]] [[99 100]]]", "raws=uint8[@both]": "[[[97] [98]] [[99 100]]]", "raw=audio": `["ab" null]`,
 	} {
 		column, _, _ := strings.Cut(entry, "=")
@@ -98,13 +98,31 @@ func TestSizesThatDoNotFitAreBadRecords(t *testing.T) {
 		"minus": kit.Ints(-1), "three": kit.Ints(3), "huge": kit.Ints(1 << 62), "zero": kit.Ints(0), "pair": kit.Ints(1, 2), "raw": kit.Strings("ab"), "none": kit.Strings(""),
 	})))
 	for entry, want := range map[string]string{
-		"raw=uint8[minus]": "negative size -1", "raw=uint8[three]": "uint8[3] needs 3 bytes, found 2", "raw=uint8[other]": `"other" has 0 numbers for 1 array`,
+		"raw=uint8[minus]": "negative size -1", "raw=uint8[three]": "uint8[3] needs 3 bytes, found 2", "raw=uint8[other]": `the feature "other", which is missing`,
 		"raw=uint8[pair]": "2 numbers for 1 array", "raw=uint8[three,-1]": "a multiple of 3 bytes", "raw=uint8[zero,-1]": "needs 0 bytes",
 		"raw=uint8[huge,huge]": "found 2", "none=uint8[huge,zero]": "2 GiB", "pair=int8[three]": "needs 3 values, found 2", "raw=uint8[none]": "needs int64 values",
 		"raw=png:float32[-1,-1]": "needs a PNG picture",
 	} {
 		f.fails(dataset.Job{Inputs: []string{"in"}, Output: "out.arrow", Decode: []string{entry}}, false, "record 0", want)
 	}
+}
+
+func TestAShapeFromOtherFeaturesLosesNothingUnsaid(t *testing.T) {
+	f := newFolder(t)
+	f.write("d/1", kit.Framed(kit.Example(kit.Features{"x": kit.Floats(1, 2), "h": kit.Ints(1), "s": kit.Ints(1, 2)})))
+	f.write("night/2", kit.Framed(kit.Example(kit.Features{"s": kit.Ints(2)})))
+	for _, entry := range []string{"x=float32[h,2]", "x=float32[@s]"} {
+		j := dataset.Job{Inputs: []string{"d"}, Output: entry + "/", Columns: []string{"x"}, Decode: []string{entry}, Append: true}
+		f.convert(j)
+		j.Inputs = []string{"night"}
+		f.convert(j)
+		kit.Equal(t, f.rows(entry+"/2.parquet"), []string{"null"})
+	}
+	j := dataset.Job{Inputs: []string{"d", "night"}, Output: "out.arrow", Decode: []string{"x=float32[@s]"}}
+	f.refuses(j, "one rank", "1 to 2")
+	j.Spec = kit.Spec(`{'features': [{'name': 'x', 'kind': 'fixed_len', 'dtype': 'float32', 'shape': [2], 'default': [7, 8]}]}`)
+	j.Decode = []string{"x=float32[h,2]"}
+	f.fails(j, false, "night/2", "is missing")
 }
 
 func TestAPatternLeavesOutWhatIsNamed(t *testing.T) {

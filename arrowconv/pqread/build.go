@@ -40,7 +40,7 @@ func (c *column) build(rows int) (arrow.Array, error) {
 // of its leaves, and it returns the others. Any leaf shows all the lists and nulls above it.
 func (c *column) fill(n *node, out *builder.Node, pieces []piece, slots int) (rest []piece, err error) {
 	p := &pieces[0]
-	found := 0
+	var found int
 	switch {
 	case n.values != nil:
 		found = c.fillLeaf(n, out, p)

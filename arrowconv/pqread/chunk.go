@@ -203,7 +203,7 @@ func (c *chunk) startValues(code format.Encoding, page []byte, count int) error 
 	c.left = count
 	c.taken = 0
 	c.lookUp = nil
-	isIndexed := code == format.RLEDictionary || code == format.PlainDictionary
+	isIndexed := code == format.RLEDictionary || code == format.PlainDictionary //nolint:staticcheck // writers still use the older name
 	switch {
 	case len(page) == 0:
 		code = format.Plain // it has only nulls

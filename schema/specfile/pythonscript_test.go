@@ -40,12 +40,13 @@ SHAPE = [2]
 layers.Input(SHAPE), flow.reshape(x, SHAPE), x.set_shape(SHAPE), logger.info('%s', SHAPE)
 spec = {'a': $(*SHAPE)}
 decoder = slim.tfexample_decoder.TFExampleDecoder(spec, handlers)`: "a[2]",
-	"spec = {'a': $()}\nparse_example(x, spec)\nother.add_label(spec)":                              "a",
-	"from config import *\nN = 2\nspec = {'a': $(N)}":                                               "a[2]",
-	"class C:\n  names = 'ab'\n  spec = {name: $() for name in names}":                              "a b",
-	"class C: pass\nspec = {'a': $(2 if C() else 3)}":                                               "a[2]",
-	"spec = {'a': $()}\nwith suppress(KeyError):\n  spec['b'] = $()":                                "a b",
-	"class R(Base):\n def spec(self):\n  self.config.size = 5\n  return {'a': $(self.config.size)}": "a[5]",
+	"spec = {'a': $()}\nparse_example(x, spec)\nother.add_label(spec)":                                                                 "a",
+	"from config import *\nN = 2\nspec = {'a': $(N)}":                                                                                  "a[2]",
+	"class C:\n  names = 'ab'\n  spec = {name: $() for name in names}":                                                                 "a b",
+	"NAMES = ['a']\nNet(inputs=len(NAMES) + FLAGS.extra), display(NAMES), other.log(f'{NAMES}')\nspec = {name: $() for name in NAMES}": "a",
+	"class C: pass\nspec = {'a': $(2 if C() else 3)}":                                                                                  "a[2]",
+	"spec = {'a': $()}\nwith suppress(KeyError):\n  spec['b'] = $()":                                                                   "a b",
+	"class R(Base):\n def spec(self):\n  self.config.size = 5\n  return {'a': $(self.config.size)}":                                    "a[5]",
 	`
 spec = {}
 for i, (name, size) in enumerate(zip('ab', (2, 3)), start=1):
@@ -283,6 +284,11 @@ func TestPythonScripts(t *testing.T) {
 // pythonUnknowns have the parts of their errors.
 var pythonUnknowns = map[string]string{
 	"spec = {'a': $()}\nadd_label(spec)":                                                                                       "line 2: | handed to add_label | pass the dict itself",
+	"spec = {'a': $()}\nschema = other.Schema()\nschema.update(spec)\nparse_example(x, spec)":                                  "line 3: | may change it",
+	"import other\nspec = {'a': $()}\nother.write(spec)":                                                                       "line 3: | handed to other.write",
+	"optional = contextlib.suppress(ImportError)\nspec = {'a': $()}\nwith optional:\n  import extra\n  spec['b'] = $()":        "line 4: | may raise",
+	"n = 1\nclass C:\n  n = 2\n  spec = {f'{k}{n}': $() for k in 'a'}":                                                         "line 4: | class body",
+	"n = 1\nclass C:\n  n = 2\n  spec = {'a': $(max([0], key=lambda _: n))}":                                                   "line 4:",
 	"spec = other.with_label({'a': $()})":                                                                                      "line 1: | handed to other.with_label",
 	"spec = {'a': $()}\nother.update(spec)\nparse_example(x, spec)":                                                            "line 2: | may change it",
 	"spec = {'a': $()}\nrun(**{'specs': [spec]})\nparse_example(x, spec)":                                                      "line 2: | handed to run",

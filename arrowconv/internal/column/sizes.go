@@ -49,6 +49,8 @@ func (v *values) readSizes(keys [][]wire.Cell, row int) (shapes []int64, err err
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("size key %q: %w", key.Name, err)
+		case len(sizes) == 0:
+			return nil, cause.Errorf(cause.ErrValue, "a size is to come from the feature %q, which is missing beside it", key.Name)
 		case len(sizes) != 1 && len(sizes) != count:
 			return nil, cause.Errorf(cause.ErrValue, "the size key %q has %s for %s", key.Name, wording.Count(len(sizes), "number"), wording.Count(count, "array"))
 		case slices.Min(sizes) < 0:

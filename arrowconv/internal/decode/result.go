@@ -79,7 +79,7 @@ func (r *Result) RecordAt(row int64) int64 {
 	number += row
 	for _, fault := range r.Faults {
 		if bad := fault.Record; bad > r.first && bad <= number {
-			number++
+			number += fault.Records
 		}
 	}
 	return number

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/klauspost/compress/zlib"
@@ -68,6 +69,11 @@ func (c *column) addShapes(shapes []int64, isAbsent bool) {
 			}
 		}
 		r.endCell(start, isAbsent)
+		isShown := false
+		for first := 0; first < len(shapes); first += rank {
+			isShown = isShown || !slices.Contains(shapes[first:first+r.dimension], 0)
+		}
+		r.fitsAnySize = append(r.fitsAnySize, !isShown)
 	}
 }
 

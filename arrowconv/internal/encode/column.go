@@ -62,6 +62,7 @@ func newColumn(layout schema.Column, work *workspace) *column {
 func assignRoles(runs []*run, meaning *schema.Meaning) {
 	if meaning.ShapeKey != "" {
 		runs[len(runs)-1].role = ofShapes
+		runs[len(runs)-1].dimension = max(len(meaning.Shape)-1, 0)
 	}
 	sizeKeys := typed.SizeKeysOf(meaning)
 	for i, r := range runs[len(runs)-len(sizeKeys):] {

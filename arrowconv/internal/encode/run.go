@@ -37,8 +37,10 @@ type run struct {
 	kind   kind
 	column *column
 	role   role
-	// dimension is for the role ofSizes.
+	// dimension is that of the size or, for shapes, the last.
 	dimension int
+	// fitsAnySize says, for each cell of the other two roles, that its arrays are too empty to show the size.
+	fitsAnySize []bool
 	// cells are the places in data of each one's values: packed numbers, or the fields of a BytesList.
 	cells []span
 	// data is own, or else the batch's own floats.
@@ -48,6 +50,7 @@ type run struct {
 func (r *run) reset() {
 	r.cells = r.cells[:0]
 	r.own = r.own[:0]
+	r.fitsAnySize = r.fitsAnySize[:0]
 	r.data = nil
 }
 
@@ -133,7 +136,7 @@ func (k *key) reconcile(other *run, itemEnds []int) int {
 		arePresent := !k.cells[cell].isAbsent() && !other.cells[cell].isAbsent()
 		switch {
 		case arePresent && k.kind == other.kind && bytes.Equal(k.values(cell), other.values(cell)):
-		case other.role != ofValues && other.cells[cell].size() == 0: // without an array, any size fits
+		case other.role != ofValues && other.fitsAnySize[cell]:
 		case arePresent && other.role == ofSizes && k.kind == other.kind && repeatsOneNumber(other.values(cell), k.values(cell)):
 		case k.fitsMissingKey(cell) && other.fitsMissingKey(cell):
 			k.cells[cell] = absent

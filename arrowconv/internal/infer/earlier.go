@@ -24,6 +24,16 @@ func (s *Survey) Expect(format schema.Format, key record.Key) {
 	}
 }
 
+// HasOwnKey reports whether a feature, which may be nil, has all its values under one key. Other keys may still give the sizes of its arrays.
+func HasOwnKey(f *schema.Feature) bool {
+	if f == nil {
+		return false
+	}
+	stored := *f
+	stored.As = nil
+	return len(stored.Keys()) == 1
+}
+
 // follow returns an inferred feature in the form of an earlier one, as far as that holds all of the key's values.
 func follow(inferred schema.Feature, column schema.Column, t *Tally, isEverywhere bool) schema.Feature {
 	earlier := *column.Feature

@@ -131,7 +131,7 @@ func (b *specBuilder) add(column string, key record.Key, tally *Tally) {
 	feature := b.feature(key, tally)
 	if b.earlier != nil {
 		earlier := b.earlier(column)
-		if earlier.Section == b.layout.SpecSection(key.Section) && slices.Equal(earlier.Feature.Keys(), []string{key.Name}) {
+		if earlier.Section == b.layout.SpecSection(key.Section) && HasOwnKey(earlier.Feature) && earlier.Feature.Keys()[0] == key.Name {
 			feature = follow(feature, earlier, tally, b.isEverywhere(key, tally))
 		}
 	}

@@ -66,13 +66,10 @@ func (p *Pipeline[R]) NameInput(input int, err error) error {
 }
 
 // NoteSkipped says that some records of the last result were bad. They are no rows, and do not count towards MaxRecords.
-func (p *Pipeline[R]) NoteSkipped(records int) {
-	if records == 0 {
-		return
-	}
+func (p *Pipeline[R]) NoteSkipped(records int64) {
 	p.pool.Lock()
 	defer p.pool.Unlock()
-	p.skipped += int64(records)
+	p.skipped += records
 }
 
 // waitForEvent returns the next event. After the last it returns nil, with the context's error if that is why.

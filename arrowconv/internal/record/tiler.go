@@ -64,13 +64,27 @@ func (t *Tiler) Run(input *Input, block Block) {
 		}
 		next += len(t.tile)
 		if damage != nil {
-			t.addFault(NewFault(damage), next)
+			next += t.addDamage(damage, next)
 			if !t.skipsBad {
 				return
 			}
-			next++
 		}
 	}
+}
+
+// addDamage notes a damaged record, and with it those that follow in the same chunk. It returns how many they are.
+func (t *Tiler) addDamage(damage error, first int) int {
+	fault := NewFault(damage)
+	t.addFault(fault, first)
+	for next := first + 1; next < t.block.Len(); next++ {
+		_, offset, length := t.block.Position(next)
+		if offset != fault.Offset || offset < 0 {
+			break
+		}
+		fault.Records++
+		fault.Length += length
+	}
+	return int(fault.Records)
 }
 
 // gatherTile starts a tile at the record first. The tile ends early at a record

@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/cause"
-	"github.com/tfarrow/tfarrow/arrowconv/internal/wording"
 	"github.com/tfarrow/tfarrow/tfrecord"
 )
 
@@ -92,10 +91,10 @@ func (b *Block) Unpack() {
 func (b *Block) unpackChunk(index int, data []byte) error {
 	h := &b.chunks[index].header
 	if hash(data) != h.dataHash {
-		return cause.Errorf(tfrecord.ErrChecksum, "its chunk of %s is damaged: it does not match its hash", wording.Count(int64(h.records), "record"))
+		return cause.Errorf(tfrecord.ErrChecksum, "its chunk is damaged: it does not match its hash")
 	}
 	if err := b.appendRecords(index, data); err != nil {
-		return cause.Errorf(tfrecord.ErrCompression, "its chunk of %s cannot be unpacked: %w", wording.Count(int64(h.records), "record"), err)
+		return cause.Errorf(tfrecord.ErrCompression, "its chunk cannot be unpacked: %w", err)
 	}
 	return nil
 }

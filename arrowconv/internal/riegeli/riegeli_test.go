@@ -219,9 +219,14 @@ func TestALongGapIsEstimated(t *testing.T) {
 	records := slices.Repeat(words(10), 10)
 	file := kit.ArrayRecord(noCodec, 1, records...)
 	const chunkSize = chunkHeaderSize + 3 + len("word 0")
+	joined := slices.Concat(file, file)
 	clear(file[64+20*chunkSize : 64+50*chunkSize])
 	if got := read("a.array_record", file, 1000); len(got.records) != 70 || got.lost != 30 || got.numbers[69] != 99 {
 		t.Errorf("%+v", got)
+	}
+	clear(joined[len(file):][:64+50*chunkSize])
+	if got := read("a.array_record", joined, 1000); len(got.records) != 150 || got.lost < 50 || got.lost > 52 {
+		t.Errorf("without the second signature: %+v", got)
 	}
 }
 

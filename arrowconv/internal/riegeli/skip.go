@@ -31,6 +31,11 @@ func (r *Reader) passGap() (bytes, records int64) {
 	if isFound && next.kind == simpleChunk && r.sizes.chunks == 0 {
 		r.sizes.add(&next) // there is nothing else to estimate by
 	}
+	if r.part.hasFooter && isFound && next.kind == simpleChunk && toBoundary(next.begin) > 0 {
+		// Data follows an index, so the gap has taken the signature of a file that was joined on.
+		r.part = part{begin: next.begin - next.begin%boundarySpacing, hasGap: true}
+		return bytes, r.sizes.recordsIn(next.begin - r.part.begin)
+	}
 	r.part.hasGap = true
 	switch {
 	case r.part.hasFooter && bytes <= boundarySpacing:

@@ -175,7 +175,9 @@ func (s *Scan) takeResult(result *decode.Result) {
 		s.matches[s.current.Input] = s.matches[s.current.Input].Merge(result.Match)
 	}
 	if s.config.SkipsBad {
-		s.blocks.NoteSkipped(len(skipped))
+		for _, fault := range skipped {
+			s.blocks.NoteSkipped(fault.Records)
+		}
 	}
 }
 

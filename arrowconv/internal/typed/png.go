@@ -20,7 +20,7 @@ func (a *array) appendPNG(value []byte) error {
 	case err != nil:
 		return fmt.Errorf("needs a PNG picture: %w", err)
 	case config.ColorModel != color.NRGBAModel && config.ColorModel != color.RGBAModel:
-		return errors.New("needs a PNG picture with four channels of 8 bits")
+		return errors.New("needs a PNG picture in colour, with 8 bits to a channel")
 	case int64(config.Width)*int64(config.Height) > mostInflation*int64(len(value)):
 		return fmt.Errorf("a PNG picture of %d bytes cannot have the %d by %d pixels that it claims", len(value), config.Height, config.Width)
 	}

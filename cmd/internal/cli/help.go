@@ -19,9 +19,9 @@ Usage:
   {tool} [flags] INPUT... -o OUTPUT
 
 INPUT is a file, a pipe, a glob, a directory, name@N for N shards, or - for
-standard input, and may be compressed with gzip, zlib, zstd or snappy. OUTPUT is
-a file, - for standard output, or a directory/, which gets one file per input.
-Any path may be an s3:// or gs:// address.
+standard input, and may be compressed with gzip, zlib, zstd or snappy. ArrayRecord
+files are read too. OUTPUT is a file, - for standard output, or a directory/, which
+gets one file per input. Any path may be an s3:// or gs:// address.
 
 Examples:
   {tool} --inspect data/train@8                   see what the shards hold

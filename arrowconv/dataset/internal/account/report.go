@@ -52,7 +52,7 @@ type (
 		Record int64 `json:"record"`
 		Offset int64 `json:"offset"`
 		Length int64 `json:"length"`
-		// Records is left out unless the bytes count as several.
+		// Records is left out where the bytes count as one.
 		Records *int64 `json:"records,omitempty"`
 		Reason  string `json:"reason"`
 	}

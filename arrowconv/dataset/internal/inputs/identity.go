@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
+	"github.com/tfarrow/tfarrow/arrowconv/internal/riegeli"
 	"github.com/tfarrow/tfarrow/arrowconv/storage"
 )
 
@@ -77,7 +78,22 @@ func (o *Opener) FingerprintAt(ctx context.Context, in Input, size int64) (strin
 			return "", pathError(in.Name, err)
 		}
 	}
+	if isPadded(size, start) {
+		postscript := make([]byte, postscriptBytes)
+		if err := stores.ReadRange(ctx, o.store, in.Info, postscript, size-FingerprintBytes); err != nil {
+			return "", pathError(in.Name, err)
+		}
+		start = append(start, postscript...)
+	}
 	return fingerprintOf(size, start), nil
+}
+
+// postscriptBytes covers an ArrayRecord file's postscript, which starts its last 64 KiB and says where its data ends.
+const postscriptBytes = 256
+
+// isPadded reports whether a file may be ArrayRecord, whose size does not show a few more records.
+func isPadded(size int64, start []byte) bool {
+	return size > FingerprintBytes && riegeli.Detect("", start)
 }
 
 func fingerprintOf(size int64, start []byte) string {
@@ -106,7 +122,9 @@ func (o *Opener) takeFingerprint(in Input, file io.ReadCloser) (_ io.ReadCloser,
 		_ = file.Close()
 		return nil, err
 	}
-	o.keepFingerprint(in, fingerprintOf(in.Info.Size, start))
+	if !isPadded(in.Info.Size, start) {
+		o.keepFingerprint(in, fingerprintOf(in.Info.Size, start))
+	}
 	return file, nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/provenance"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
@@ -51,9 +50,24 @@ func (d *Directory) Tables() (tables []string) {
 // HasSplitList reports whether the directory had a list of its splits for Hugging Face.
 func (d *Directory) HasSplitList() bool { return d.contents.hasSplitList }
 
-// IsOfTFDS reports whether the job names its files after the splits of a TFDS dataset.
-func (d *Directory) IsOfTFDS() bool {
-	return slices.ContainsFunc(d.request.Inputs, func(in inputs.Input) bool { return in.OfSplit != nil })
+// HasOther reports whether the directory had a visible file of that name which is no table.
+func (d *Directory) HasOther(name string) bool {
+	return slices.Contains(d.contents.others, d.Path(name))
+}
+
+// IsOfTFDS reports whether one of the directory's tables, old or new, is named after a split of a TFDS dataset. Any other is named after its input.
+func (d *Directory) IsOfTFDS(table string) bool {
+	all := d.request.Inputs
+	earlier := d.earlier[table]
+	switch {
+	case len(all) > 0 && all[0].OfSplit != nil:
+		return true
+	case earlier == nil:
+		return false
+	case earlier.Origin == nil:
+		return !strings.HasPrefix(table, "part-")
+	}
+	return !strings.HasSuffix(strings.TrimSuffix(table, path.Ext(table)), path.Base(earlier.Input))
 }
 
 // NeedsFolder reports whether a file of the job goes into a folder, or below it.

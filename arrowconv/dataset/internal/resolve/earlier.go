@@ -74,7 +74,7 @@ func (r *Resolver) earlierColumn(column string) schema.Column {
 // nulls, which are picked, retyped and renamed as any other. An earlier column whose key is now renamed is left out.
 func (e *earlierFiles) expectKeys(survey *infer.Survey) {
 	for _, name := range slices.Sorted(maps.Keys(e.columns)) {
-		if c := e.columns[name]; c.Feature != nil && len(c.Feature.Keys()) == 1 {
+		if c := e.columns[name]; infer.HasOwnKey(c.Feature) {
 			layout := record.LayoutOf(e.formats[name])
 			survey.Expect(layout.Format(), record.Key{Section: layout.WireSection(c.Section), Name: c.Feature.Keys()[0]})
 		}

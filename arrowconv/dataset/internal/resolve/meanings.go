@@ -14,11 +14,16 @@ import (
 )
 
 // expandPatterns returns a decoding for each column that the job's Decode stands for.
-// A pattern leaves out the columns that a flag names, and those of an earlier pattern.
+// A pattern leaves out the columns that a flag names, also as sizes, and those of an earlier pattern.
 func (r *Resolver) expandPatterns(spec *schema.Spec, columns []schema.Column) (expanded []Decoding, err error) {
 	isTaken := make(map[string]bool)
 	for _, name := range slices.Concat(r.options.UTF8, r.options.Bytes) {
 		isTaken[name] = true
+	}
+	for _, d := range r.options.Decodings {
+		for _, key := range append([]string{d.meaning.ShapeKey}, d.meaning.SizeKeys...) {
+			isTaken[key] = key != ""
+		}
 	}
 	var patterns []Decoding
 	for _, d := range r.options.Decodings {
@@ -88,6 +93,9 @@ func (r *Resolver) decode(d Decoding, column schema.Column, tallies map[string]*
 	if feature.As != nil && meaning.DType != "" && arrow.IsInteger(meaning.DType.ArrowType().ID()) {
 		meaning.Labels = feature.As.Labels
 	}
+	if old := feature.As; old != nil && old.Encoding == schema.FlatEncoding && meaning.Encoding == "" && !d.hasShape {
+		meaning.Encoding, meaning.Shape, meaning.ShapeKey, meaning.SizeKeys = old.Encoding, old.Shape, old.ShapeKey, old.SizeKeys
+	}
 	feature.As = &meaning
 
 	switch {
@@ -127,7 +135,8 @@ func shapeNumbers(feature *schema.Feature, section schema.Section) {
 	}
 }
 
-// makeSingle has a feature take one value in each record, step or item. A record that it let lack the key still may.
+// makeSingle has a feature take one value in each record, step or item. A record that it let lack the key
+// still may, unless a default had values for that. They are not for the new form, and a null in their place would be a loss.
 // A feature with partitions or indices keeps its kind, which validation then refuses if it does not fit.
 func makeSingle(feature *schema.Feature, section schema.Section) {
 	if len(feature.Partitions)+len(feature.IndexKeys) > 0 {
@@ -139,7 +148,8 @@ func makeSingle(feature *schema.Feature, section schema.Section) {
 		single.AllowMissing = feature.AllowMissing || feature.Kind != single.Kind
 	} else {
 		single.Kind = schema.FixedLen
-		single.Nullable = feature.Nullable || feature.Default != nil || feature.Kind != single.Kind
+		fallback, isList := feature.Default.([]any)
+		single.Nullable = feature.Nullable || feature.Kind != single.Kind || isList && len(fallback) == 0
 	}
 	*feature = single
 }
@@ -147,13 +157,21 @@ func makeSingle(feature *schema.Feature, section schema.Section) {
 // rankOf returns how many numbers a shape key has for each of a feature's arrays.
 func rankOf(feature *schema.Feature, shapeKey string, tallies map[string]*infer.Tally) (int, error) {
 	shapes := tallies[shapeKey]
-	if shapes == nil || shapes.Present == 0 {
+	values := tallies[feature.Keys()[0]]
+	arrays := 1
+	if values != nil && holdsStrings(feature) {
+		arrays = max(values.Most, 1)
+	}
+	switch {
+	case feature.As != nil && feature.As.ShapeKey == shapeKey: // by a given spec, or by the earlier files
+		return len(feature.As.Shape), nil
+	case shapes == nil || shapes.Present == 0:
 		return 0, refusal.Errorf("--decode: no record that was read has the feature %q, which is to hold the shape of %q", shapeKey, feature.Name)
+	case shapes.Most%arrays != 0 || arrays == 1 && shapes.Least != shapes.Most && shapes.Least > 0:
+		return 0, refusal.Errorf("--decode: the feature %q must have equally many numbers for each array of %q, since a column has one rank, "+
+			"but has %d to %d in a record; to skip the odd records, give the shape and its shape_key in a spec", shapeKey, feature.Name, shapes.Least, shapes.Most)
 	}
-	if arrays := tallies[feature.Keys()[0]]; arrays != nil && holdsStrings(feature) {
-		return shapes.Most / max(arrays.Most, 1), nil
-	}
-	return shapes.Most, nil
+	return shapes.Most / arrays, nil
 }
 
 // typedBytesKeys returns the keys of a valid spec's columns that are stored as bytes, and already have another type.

@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"io"
+	"strings"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
@@ -14,15 +15,22 @@ import (
 func listSplits(ctx context.Context, directory *plan.Directory, tables []string, tools Tools) error {
 	path := directory.Path(splits.FileName)
 	if directory.HasSplitList() {
-		isOurs, err := startsWith(ctx, tools, path, splits.Mark)
-		if err != nil || !isOurs {
+		earlier, err := readStart(ctx, tools, path)
+		if err != nil || !strings.HasPrefix(earlier, splits.Mark) {
 			return err
 		}
 		if err := tools.Store.Remove(ctx, path); err != nil {
 			return err
 		}
 	}
-	text := splits.List(tables, directory.IsOfTFDS())
+	const card = "README.md" // where the user may have listed the splits, which our list would override
+	if directory.HasOther(card) {
+		own, err := readStart(ctx, tools, directory.Path(card))
+		if err != nil || strings.Contains(own, "\nconfigs:") {
+			return err
+		}
+	}
+	text := splits.List(tables, directory.IsOfTFDS)
 	if text == "" {
 		return nil
 	}
@@ -37,12 +45,13 @@ func listSplits(ctx context.Context, directory *plan.Directory, tables []string,
 	return outputs.Commit(file)
 }
 
-func startsWith(ctx context.Context, tools Tools, path, start string) (bool, error) {
+// readStart returns the first megabyte of a file.
+func readStart(ctx context.Context, tools Tools, path string) (string, error) {
 	file, err := inputs.OpenFile(ctx, tools.Store, path)
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	found, err := io.ReadAll(io.LimitReader(file, int64(len(start))))
-	return string(found) == start, err
+	start, err := io.ReadAll(io.LimitReader(file, 1<<20))
+	return string(start), err
 }

@@ -51,11 +51,12 @@ func keywordsOf(split string, words ...string) (all []keyword) {
 }
 
 // guess returns, for each file, the splits into which Hugging Face loads it, in the order of their words in its path.
-func guess(files []string) map[string][]string {
+// The paths are spelled by a function first.
+func guess(files []string, spell func(string) string) map[string][]string {
 	for _, isInFolder := range []bool{true, false} {
 		guessed := make(map[string][]string)
 		for _, file := range files {
-			if found := splitsIn(file, isInFolder); len(found) > 0 {
+			if found := splitsIn(spell(file), isInFolder); len(found) > 0 {
 				guessed[file] = found
 			}
 		}
@@ -90,36 +91,54 @@ func splitsIn(file string, isInFolder bool) (found []string) {
 
 var (
 	// splitShard matches the output of a TFDS dataset's split.
-	splitShard = regexp.MustCompile(`^([^/]+?)-[0-9]{5,}(?:-of-[0-9]{5,})?\.[a-z]+$`)
-	// ownSplit matches an output whose name shows a split without a keyword: by its input's folder, or as TFDS names its shards.
-	ownSplit = regexp.MustCompile(`^(?:(.+?)__|.+-(\w+)\.(?:tfrecord|array_record)-[0-9]+-of-)`)
+	splitShard    = regexp.MustCompile(`^([^/]+?)-[0-9]{5,}(?:-of-[0-9]{5,})?\.[a-z]+$`)
+	tfdsShardName = regexp.MustCompile(`.-([a-z_]+)\.(?:tfrecord|array_record)-[0-9]+-of-[^/]*$`)
 )
 
 // assign returns the split that each file belongs to.
-func assign(files []string, guessed map[string][]string, isTFDS bool) map[string]string {
+func assign(files []string, isOfTFDS func(file string) bool) map[string]string {
+	guessed := guess(files, strings.ToLower)
 	assigned := make(map[string]string)
-	hasTrain := false
+	// merged has, for each guess, the splits that TFDS's names of shards show among its files.
+	merged := make(map[string]map[string]bool)
 	for _, file := range files {
-		if match := splitShard.FindStringSubmatch(file); isTFDS && match != nil {
+		if match := splitShard.FindStringSubmatch(file); match != nil && isOfTFDS(file) {
 			assigned[file] = match[1]
 		} else if found := guessed[file]; len(found) > 0 {
 			assigned[file] = mostTelling(found, guessed)
 		}
-		hasTrain = hasTrain || assigned[file] == train
+		if merged[assigned[file]] == nil {
+			merged[assigned[file]] = make(map[string]bool)
+		}
+		if split := splitOfShardName(file); split != "" {
+			merged[assigned[file]][split] = true
+		}
 	}
 	for _, file := range files {
-		match := ownSplit.FindStringSubmatch(path.Base(file))
-		switch {
-		case assigned[file] != "":
-		case !hasTrain:
+		own := splitOfShardName(file)
+		folder, _, isFromFolder := strings.Cut(path.Base(file), "__")
+		switch guess := assigned[file]; {
+		case own != "" && (guess == "" || len(merged[guess]) > 1 && strings.Contains(own, guess)):
+			assigned[file] = own
+		case guess != "":
+		case merged[train] == nil:
 			assigned[file] = train
-		case match != nil:
-			assigned[file] = match[1] + match[2]
+		case isFromFolder && folder != "":
+			assigned[file] = folder
 		default:
 			assigned[file] = "other"
 		}
 	}
 	return assigned
+}
+
+// splitOfShardName returns the split in a name such as mnli-validation_matched.tfrecord-00000-of-00001, or "".
+// One with a digit is more likely a numbered part of a split.
+func splitOfShardName(file string) string {
+	if match := tfdsShardName.FindStringSubmatch(file); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // mostTelling picks the first of a file's splits that not every file has a word for. So test_data-train is no test file.
@@ -138,10 +157,10 @@ func mostTelling(found []string, guessed map[string][]string) string {
 }
 
 // List returns the text of the list for some files, or "" if the guess is right. Their paths are relative, with slashes.
-// isTFDS says that they are named after the splits of a TensorFlow Datasets folder.
-func List(files []string, isTFDS bool) string {
-	guessed := guess(files)
-	assigned := assign(files, guessed, isTFDS)
+// isOfTFDS says whether one is named after its split in a TensorFlow Datasets folder.
+func List(files []string, isOfTFDS func(file string) bool) string {
+	guessed := guess(files, strings.Clone)
+	assigned := assign(files, isOfTFDS)
 	if !slices.ContainsFunc(files, func(file string) bool { return !slices.Equal(guessed[file], []string{assigned[file]}) }) {
 		return ""
 	}
@@ -150,7 +169,7 @@ func List(files []string, isTFDS bool) string {
 		bySplit[assigned[file]] = append(bySplit[assigned[file]], file)
 	}
 	var text strings.Builder
-	text.WriteString(Mark + ", since the files' names do not tell Hugging Face their splits.\nconfigs:\n- config_name: default\n  data_files:\n")
+	text.WriteString(Mark + ", since the files' names mislead Hugging Face. Delete this line to keep your edits.\nconfigs:\n- config_name: default\n  data_files:\n")
 	isTaken := map[string]bool{"all": true} // which Hugging Face keeps for the union of the splits
 	for _, split := range slices.Sorted(maps.Keys(bySplit)) {
 		name := notInName.ReplaceAllString(split, "_")

@@ -7,6 +7,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/tfarrow/tfarrow/schema/specfile/internal/pyeval"
+	"github.com/tfarrow/tfarrow/schema/specfile/internal/pysource"
 )
 
 // An object is a class that the file defines, or an instance of one.
@@ -89,14 +90,27 @@ func (m *machine) shadowedInClass(expr tokens) string {
 	if m.frame.class == nil || class != m.frame.class.attributes {
 		return ""
 	}
-	own := make(map[string]bool)
-	ownVariables(expr, own)
+	hasInnerScope := false
 	for name := range expr.Names {
-		if outer, _ := class.parent.lookup(name); len(own) > 0 && outer != nil && class.values[name] != nil {
+		hasInnerScope = hasInnerScope || name == "for" || name == "lambda"
+	}
+	if !hasInnerScope {
+		return ""
+	}
+	for _, name := range sortedNames(class) {
+		if outer, _ := class.parent.lookup(name); outer != nil && mayName(expr, name) {
 			return name
 		}
 	}
 	return ""
+}
+
+// mayName reports whether an expression has a name, perhaps in an f-string.
+func mayName(expr tokens, name string) bool {
+	return slices.ContainsFunc(expr, func(token pysource.Token) bool {
+		_, fields, _ := strings.Cut(token.Text, "{")
+		return token.Text == name || strings.Contains(fields, name) || mayName(token.Inner, name)
+	})
 }
 
 // hasOwnTruth reports whether the object is an instance that may be false.

@@ -10,13 +10,14 @@ import (
 // A function of another file may change any dict or list that it is handed. These are known not to.
 var (
 	// harmlessModules go by the name under which they are imported, or else by the usual one.
-	harmlessModules = strings.Fields("tf tensorflow tensorflow_ranking tfr tf_slim slim keras nvidia np numpy math json pprint logging absl warnings copy os")
+	harmlessModules = strings.Fields("tf tensorflow tensorflow_ranking tfr tf_slim slim keras nvidia np numpy math json pprint logging absl warnings copy os itertools tqdm IPython")
 	// harmlessBuiltins are Python's own.
-	harmlessBuiltins = strings.Fields("print pprint str repr type id hash set frozenset iter next filter hasattr getattr open " +
+	harmlessBuiltins = strings.Fields("print pprint str repr type id hash set frozenset iter next dir round super display hasattr getattr open " +
 		"ValueError TypeError KeyError RuntimeError")
-	// harmlessMethods are those of loggers, strings, dicts, lists and tensors, on whatever they are called.
-	harmlessMethods = strings.Fields("debug info warning warn error critical exception write format join get index count " +
-		"reshape set_shape padded_batch TFExampleDecoder")
+	// harmlessAnywhere are known by their last name alone, since loggers and the like come from any module.
+	harmlessAnywhere = strings.Fields("debug info warning warn error critical exception add_argument read_csv TFExampleDecoder")
+	// harmlessMethods are those of files, strings, dicts, lists and tensors. A module's function of such a name may do anything.
+	harmlessMethods = strings.Fields("write format join get index count reshape set_shape padded_batch")
 	// inPlaceFunctions are numpy's exceptions.
 	inPlaceFunctions = strings.Fields("shuffle put putmask place copyto fill_diagonal")
 )
@@ -25,12 +26,15 @@ var (
 func (m *machine) isHarmless(path string, given arguments) bool {
 	root, _, isDotted := strings.Cut(path, ".")
 	v, _ := m.frame.scope.lookup(root)
+	u, isUnknown := v.(*unknown)
 	module, _, _ := strings.Cut(m.importedPath(path), ".")
 	isNumpy := module == "np" || module == "numpy"
 	switch {
 	case isNumpy && (slices.Contains(inPlaceFunctions, lastName(path)) || given.at(-1, "out") != nil):
 		return false
-	case isDotted && slices.Contains(harmlessMethods, lastName(path)), v == nil && slices.Contains(harmlessBuiltins, path):
+	case isDotted && slices.Contains(harmlessAnywhere, lastName(path)), v == nil && slices.Contains(harmlessBuiltins, path):
+		return true
+	case isDotted && slices.Contains(harmlessMethods, lastName(path)) && (!isUnknown || u.identity().importedFrom == ""):
 		return true
 	}
 	return slices.Contains(harmlessModules, module)

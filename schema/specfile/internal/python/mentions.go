@@ -70,7 +70,9 @@ type use struct {
 // eachUse visits the uses in an expression, at any depth.
 func (m *machine) eachUse(expr tokens, visit func(use)) {
 	for i := 0; i < len(expr) && m.spend(1); i++ {
-		m.eachUse(expr[i].Inner, visit)
+		if !expr.Is(i-1, "len") { // whose result holds nothing of its argument
+			m.eachUse(expr[i].Inner, visit)
+		}
 		if expr[i].Kind != pysource.Name || expr.Is(i-1, ".") || expr.Is(i+1, "=") {
 			continue
 		}

@@ -118,14 +118,6 @@ func (m *machine) isForeign(path string) bool {
 	return (v == nil || isUnknown && !u.mayBeSpec && len(u.sources) == 0) && m.eval.Library(path) == nil
 }
 
-// isModule reports whether some tokens name what is imported, or what the file does not define.
-func (m *machine) isModule(expr tokens) bool {
-	path, rest := expr.Dotted()
-	v, _ := m.frame.scope.lookup(path)
-	u, isUnknown := v.(*unknown)
-	return len(rest) == 0 && (v == nil || isUnknown && u.isModule)
-}
-
 // tryCalls goes through the calls in an expression, at any depth.
 func (m *machine) tryCalls(expr tokens, cause *unknown) {
 	start := 0 // of the value that the token in hand belongs to, with its attributes, calls and subscripts
@@ -158,7 +150,7 @@ func (m *machine) tryChange(receiver, call tokens, cause *unknown) {
 	if _, isClass := container.(*starlark.Builtin); isClass { // as in dict.update(spec, more)
 		container = added
 	}
-	if module, ok := container.(*unknown); ok && len(module.sources) == 0 && m.isModule(receiver) { // as in features.update(spec)
+	if foreign, ok := container.(*unknown); ok && len(foreign.sources) == 0 { // a module or an object of another file's, as in schema.update(spec)
 		m.invalidateHanded(nil, arguments{others: added})
 	}
 	m.loseTrackOf(receiver, container, cause, added.mayBeSpec)

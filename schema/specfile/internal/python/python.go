@@ -59,6 +59,7 @@ func (r Reader) read(code string, place func(line int) string) (*schema.Spec, er
 	}
 	m := newMachine(r, place)
 	m.eval = pyeval.New(m, len(code))
+	m.maySuppress = strings.Contains(code, "contextlib") && strings.Contains(code, "suppress") || strings.Contains(code, "suppress(")
 	m.module = m.newScope(nil)
 	m.module.values["__name__"] = starlark.String("__main__")
 	m.frame = &frame{scope: m.module}
@@ -95,6 +96,8 @@ type machine struct {
 	loopFloor int
 	// lastFailure is that of the latest thing that was passed over, or that may have raised an exception.
 	lastFailure *unknown
+	// maySuppress says that the file may use contextlib.suppress, under any name.
+	maySuppress bool
 	// unknownTruth, unless nil, says why the expression in hand may have gone the wrong way.
 	unknownTruth *unknown
 

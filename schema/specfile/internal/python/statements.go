@@ -189,18 +189,17 @@ func (m *machine) with(s *statement) exits {
 	if len(items) == 1 && items.Is(0, "(") {
 		items = items[0].Inner
 	}
-	var handlers []func() exits
 	for _, item := range items.Split(",") {
 		manager, target, _ := item.Cut("as")
 		if len(manager) > 0 {
 			m.valueOf(manager, "128")
 		}
-		if path, _ := manager.Dotted(); lastName(m.importedPath(path)) == "suppress" { // which is a try that does nothing about it
-			handlers = append(handlers, m.runner(nil))
-		}
 		m.assign(target, m.fault("it is set by as"))
 	}
-	return m.tryBody(s.Body, handlers)
+	if m.maySuppress && s.Keyword == "with" { // it may then be a try whose handler does nothing
+		return m.tryBody(s.Body, []func() exits{m.runner(nil)})
+	}
+	return m.block(s.Body)
 }
 
 // match takes any of its cases, or none.

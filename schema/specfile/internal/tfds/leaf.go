@@ -20,7 +20,7 @@ type leaf struct {
 	isOptional  bool
 }
 
-// maxNumberedClasses keeps the names of a label that has only a number of classes to a small part of a footer.
+// maxNumberedClasses keeps the names that are made up for a label to a few megabytes of each footer.
 const maxNumberedClasses = 100_000
 
 func fileLeaf(encoding schema.Encoding) leaf {
@@ -65,6 +65,9 @@ func parseImage(content object) (leaf, error) {
 		return fileLeaf(schema.ImageEncoding), err
 	}
 	shape, err := content.shape()
+	if err == nil && (len(shape) != 3 || shape[2] != 1) {
+		err = fmt.Errorf("a picture of floats needs one channel, found the shape %v", shape)
+	}
 	return leaf{stored: schema.Bytes, meaning: &schema.Meaning{Encoding: schema.PNGEncoding, DType: schema.Float32, Shape: shape}}, err
 }
 
