@@ -3,6 +3,7 @@
 import json
 import operator
 
+import fastparquet
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -32,6 +33,12 @@ class PageCase(Case):
             for name, values in want.items():
                 with self.subTest(name, reader=reader):
                     self.assertTrue(table[name].to_pylist() == values)
+        flat = [f.name for f in pq.read_schema(path) if f.name in want and not pa.types.is_nested(f.type)]
+        with path.open("rb") as file:
+            table = pa.Table.from_pandas(fastparquet.ParquetFile(file).to_pandas(flat))
+        for name in flat:
+            with self.subTest(name, reader="fastparquet"):
+                self.assertTrue(table[name].to_pylist() == want[name])
 
 
 def data_encodings(path, column):
@@ -62,18 +69,18 @@ class Encodings(PageCase):
                 self.assertTrue(table.select(list(want)).to_pydict() == want)
 
     def test_integers(self):
-        """Differences of every width, alone and after a dictionary, with nulls and in lists."""
+        """Integers of every width, alone and after a dictionary, with nulls and in lists."""
         rng = np.random.default_rng(0)
         rows = 70_000
         count = np.arange(rows)
-        delta, dictionary = {"DELTA_BINARY_PACKED"}, {"RLE_DICTIONARY"}
+        plain, dictionary = set(), {"RLE_DICTIONARY"}
         columns = {
-            "sorted": (count * 1000 - 2**62, delta),
-            "falling": (2**63 - 1 - count // 20, delta),
-            "dense": (rng.integers(-2**39, 2**39, rows), delta),
-            "all_widths": (rng.integers(0, 2 ** (count // 32 % 55)), dictionary | delta),
-            "labels_then_ids": (np.where(count < rows // 2, count * 5 % 7, count * 9), dictionary | delta),
-            "any": (rng.integers(-2**63, 2**63, rows), set()),
+            "sorted": (count * 1000 - 2**62, plain),
+            "falling": (2**63 - 1 - count // 20, dictionary),
+            "dense": (rng.integers(-2**39, 2**39, rows), plain),
+            "all_widths": (rng.integers(0, 2 ** (count // 32 % 55)), dictionary),
+            "labels_then_ids": (np.where(count < rows // 2, count * 5 % 7, count * 9), dictionary),
+            "any": (rng.integers(-2**63, 2**63, rows), plain),
         }
         want = {name: values.tolist() for name, (values, _) in columns.items()}
         want["gaps"] = [i if i % 3 else None for i in range(rows)]
@@ -86,7 +93,7 @@ class Encodings(PageCase):
         records = [example({name: ints(*values[i]) if name == "lists" else ints(values[i])
                             for name, values in want.items() if values[i] is not None}) for i in range(rows)]
         path = self.convert(features, records)
-        self.assertEqual([data_encodings(path, c) for c in range(len(want))], [e for _, e in columns.values()] + [delta] * 3)
+        self.assertEqual([data_encodings(path, c) for c in range(len(want))], [e for _, e in columns.values()] + [plain] * 3)
         self.assert_columns(path, want)
 
     def test_narrow_integers(self):
@@ -101,6 +108,18 @@ class Encodings(PageCase):
         path = self.convert(features, (example({name: strings(a[i].tobytes()) for name, a in arrays.items()}) for i in range(shape[0])))
         self.assertEqual(data_encodings(path, 0), {"RLE_DICTIONARY"})
         self.assert_columns(path, {name: a.tolist() for name, a in arrays.items()})
+
+
+class Statistics(PageCase):
+    def test_nans_are_counted(self):
+        """No reader here knows nan_count by name, but fastparquet shows any field of the footer by its number."""
+        features = [{"name": name, "kind": "var_len", "dtype": "float32"} for name in ("some", "none")]
+        path = self.convert(features, [example({"some": floats(1, np.nan, -np.nan, *[2] * 99, np.nan), "none": floats(3)})])
+        bounds = duck().execute("select stats_max_value from parquet_metadata(?)", [str(path)]).fetchall()
+        self.assertEqual(bounds, [(None,), ("3.0",)])
+        with path.open("rb") as file:
+            chunks = fastparquet.ParquetFile(file).row_groups[0].columns
+        self.assertEqual([chunk.meta_data.statistics.contents[9] for chunk in chunks], [3, 0])
 
 
 class Checksums(PageCase):

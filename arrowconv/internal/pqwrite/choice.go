@@ -86,21 +86,11 @@ func (c *chunk) indexPage(p *page, isEarly bool, scratch *scratch) bool {
 // dictionaryPays decides for a page whose indices take indexBytes.
 //
 // Early in a row group it is enough that values repeat at all, since the pages
-// to come will share the entries. Later, or if they are sorted and so will not
-// come again, a page must pay for those that it adds.
+// to come will share the entries. Later, a page must pay for those that it adds.
 func (c *chunk) dictionaryPays(p *page, indexBytes int, isEarly bool) bool {
 	d := &c.dictionary
 	addedCount := d.table.count() - d.count
 	addedBytes := len(d.table.plain()) - d.size
-	if d.page == nil && c.leaf.suitsDeltas(p) {
-		cost := indexBytes
-		if !isEarly || c.leaf.looksSorted(p) {
-			cost += addedBytes / 2 // small integers compress to about that
-		}
-		if c.leaf.estimateDeltas(p) < cost {
-			return false
-		}
-	}
 	savesAnEighth := addedBytes+indexBytes < p.body.used-p.body.used/8
 	hasRepeats := addedCount < p.values-p.values/50 // over 2% of the values
 	return savesAnEighth || isEarly && hasRepeats

@@ -19,7 +19,18 @@ func (s *statistics) addDoubles(data []byte) {
 		most = max(most, doubleOrder(bits))
 	}
 	s.addBounds(least, most)
-	s.hasNaN = s.most > infinity || s.least < -infinity-1
+	if most > infinity || least < -infinity-1 {
+		s.nans += countNaNs(arrow.GetData[float64](data))
+	}
+}
+
+func countNaNs[T float32 | float64](values []T) (count int64) {
+	for _, value := range values {
+		if math.IsNaN(float64(value)) {
+			count++
+		}
+	}
+	return count
 }
 
 // floatOrder maps a float's bits to an integer of the same order, with NaNs outside the infinities. It is its own inverse.
@@ -29,7 +40,7 @@ const infinityBits = 0x7f800000
 
 func (s *statistics) addFloats(data []byte) {
 	const stride = 64
-	for len(data) > 0 && !s.hasNaN {
+	for len(data) > 0 {
 		if s.hasBounds {
 			data = data[floatsWithin(data, int32(s.least), int32(s.most)):]
 		}
@@ -37,7 +48,10 @@ func (s *statistics) addFloats(data []byte) {
 		for _, bits := range arrow.GetData[int32](block) {
 			s.addBounds(int64(floatOrder(bits)), int64(floatOrder(bits)))
 		}
-		s.hasNaN = s.most > infinityBits || s.least < -infinityBits-1
+		if s.most > infinityBits || s.least < -infinityBits-1 {
+			s.nans += countNaNs(arrow.GetData[float32](data))
+			return // no bounds are written beside a NaN
+		}
 		data = data[len(block):]
 	}
 }

@@ -20,7 +20,6 @@ type encoding int
 const (
 	plainEncoding      encoding = 0
 	rleEncoding        encoding = 3
-	deltaEncoding      encoding = 5
 	dictionaryEncoding encoding = 8
 )
 

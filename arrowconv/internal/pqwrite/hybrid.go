@@ -92,11 +92,8 @@ func packIndices(out []byte, indices []uint32, width int) {
 	}
 }
 
-// maxPackedWidth leaves room in a word for the seven bits that an earlier value may have left over.
-const maxPackedWidth = 56
-
-// packBits packs values of any width up to maxPackedWidth.
-func packBits[T uint32 | uint64](out []byte, values []T, width int) {
+// packBits packs values of any width.
+func packBits(out []byte, values []uint32, width int) {
 	var pending uint64
 	var filled uint
 	for _, value := range values {

@@ -75,6 +75,10 @@ func (s *chunkSummary) describeStatistics(t *thriftWriter) {
 		t.bool(7, bounds.isMostExact)
 		t.bool(8, bounds.isLeastExact)
 	}
+	// Without this count, a reader must take it that there are NaNs.
+	if s.leaf.isFloat() {
+		t.int64(9, s.bounds.nans)
+	}
 }
 
 // columnIndex returns a ColumnIndex, which has each page's bounds. It is nil if some page has values but no bounds.
@@ -95,6 +99,9 @@ func (s *chunkSummary) columnIndex(t *thriftWriter) []byte {
 		t.list(3, thrift.STRING, len(pages), func(i int) { t.binaryValue(bounds[i].most) })
 		t.int32(4, unordered)
 		t.list(5, thrift.I64, len(pages), func(i int) { t.int64Value(int64(pages[i].entries - pages[i].values)) })
+		if s.leaf.isFloat() {
+			t.list(8, thrift.I64, len(pages), func(i int) { t.int64Value(pages[i].bounds.nans) })
+		}
 	})
 }
 

@@ -15,16 +15,13 @@ const (
 	plainForm      pageForm = iota // gathered values
 	narrowForm                     // narrow integers, that will be the indices of a full dictionary
 	indexForm                      // encoded indices
-	deltaForm                      // encoded differences
 	dictionaryForm                 // the values of a dictionary
 )
 
+// encoding is one of two that every reader knows. fastparquet silently misreads DELTA_BINARY_PACKED, and Spark refuses BYTE_STREAM_SPLIT.
 func (f pageForm) encoding() encoding {
-	switch f {
-	case indexForm:
+	if f == indexForm {
 		return dictionaryEncoding
-	case deltaForm:
-		return deltaEncoding
 	}
 	return plainEncoding
 }
@@ -56,7 +53,10 @@ func (p *page) encode(l *leaf, compression Compression, scratch *scratch) error 
 	}
 	switch p.form {
 	case plainForm:
-		p.encodePlain(l, scratch)
+		p.findBounds(l)
+		if l.physical == booleanType {
+			packBooleans(&p.body)
+		}
 	case narrowForm:
 		p.bounds.addNarrow(l, p.body.bytes())
 		scratch.encoded = l.appendAsIndices(scratch.encoded[:0], p)
@@ -74,21 +74,6 @@ func (p *page) encode(l *leaf, compression Compression, scratch *scratch) error 
 	p.body.shrink()
 	p.checksum = crc32.Update(crc32.ChecksumIEEE(p.levels), crc32.IEEETable, p.body.bytes())
 	return nil
-}
-
-func (p *page) encodePlain(l *leaf, scratch *scratch) {
-	p.findBounds(l)
-	switch {
-	case l.physical == booleanType:
-		packBooleans(&p.body)
-	case l.suitsDeltas(p):
-		scratch.encoded = l.appendDeltas(scratch.encoded[:0], p.body.bytes())
-		// Compression would take about a quarter off the plain values, and little off these.
-		if len(scratch.encoded) < p.body.used-p.body.used/4 {
-			p.body.replace(scratch.encoded)
-			p.form = deltaForm
-		}
-	}
 }
 
 // findBounds bounds the gathered values, unless that was done.

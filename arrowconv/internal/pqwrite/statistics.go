@@ -18,7 +18,8 @@ const (
 
 // statistics are the bounds of a page or a column chunk.
 type statistics struct {
-	hasBounds, hasNaN bool
+	hasBounds bool
+	nans      int64
 	// Numbers are bounded as int64: integers as they are, uint64 with its top bit flipped, and floats by floatOrder.
 	least, most         int64
 	leastText, mostText []byte // copies, at most a byte longer than maxBoundSize
@@ -28,7 +29,7 @@ func (s *statistics) merge(other statistics) {
 	if !other.hasBounds {
 		return
 	}
-	s.hasNaN = s.hasNaN || other.hasNaN
+	s.nans += other.nans
 	if !s.hasBounds || bytes.Compare(other.leastText, s.leastText) < 0 {
 		s.leastText = other.leastText
 	}
@@ -129,7 +130,7 @@ type encodedBounds struct {
 // encode cuts strings to maxSize. It reports false if there are no bounds that readers could rely on.
 func (s *statistics) encode(l *leaf, maxSize int) (encodedBounds, bool) {
 	// Readers take NaN to be greater than everything, and would skip it by any maximum.
-	if !s.hasBounds || s.hasNaN {
+	if !s.hasBounds || s.nans > 0 {
 		return encodedBounds{}, false
 	}
 	if l.physical == byteArrayType {

@@ -168,9 +168,11 @@ func FuzzFloatBounds(f *testing.F) {
 		for at := 0; at < len(data); at += 4 {
 			bits := binary.LittleEndian.Uint32(data[at:])
 			plain.addBounds(int64(floatOrder(int32(bits))), int64(floatOrder(int32(bits))))
-			plain.hasNaN = plain.hasNaN || math.IsNaN(float64(math.Float32frombits(bits)))
+			if bits&^(1<<31) > infinityBits {
+				plain.nans++
+			}
 		}
-		if fast.hasNaN != plain.hasNaN || !plain.hasNaN && (fast.least != plain.least || fast.most != plain.most) {
+		if fast.nans != plain.nans || plain.nans == 0 && (fast.least != plain.least || fast.most != plain.most) {
 			t.Errorf("got %+v, want %+v", fast, plain)
 		}
 	})
@@ -222,22 +224,18 @@ func TestEncodingsAreChosenByWhatTheySave(t *testing.T) {
 		values arrow.Array
 		want   string
 	}{
-		"labels":               {integers(func(int) int64 { return rng.Int64N(7) }), "RLE_DICTIONARY"},
-		"hashed ids":           {integers(func(int) int64 { return rng.Int64N(50_000) * 0x1234567890abcd }), "RLE_DICTIONARY"},
-		"sorted":               {integers(func(i int) int64 { return int64(i)*1000 - 5e7 }), "DELTA_BINARY_PACKED"},
-		"sorted, repeated":     {integers(func(i int) int64 { return int64(i / 5) }), "DELTA_BINARY_PACKED"},
-		"sorted, in long runs": {integers(func(i int) int64 { return int64(i / 20) }), "DELTA_BINARY_PACKED"},
-		"dense":                {integers(func(int) int64 { return rng.Int64N(1 << 40) }), "DELTA_BINARY_PACKED"},
-		"sorted int32":         {numbersOf(generate(n, func(i int) int32 { return math.MinInt32 + int32(i) })...), "DELTA_BINARY_PACKED"},
-		"any int32":            {numbersOf(generate(n, func(int) int32 { return int32(rng.Uint32()) })...), "PLAIN"},
-		"any int64":            {integers(func(int) int64 { return int64(rng.Uint64()) }), "PLAIN"},
-		"over the sign":        {numbersOf(generate(n, func(i int) uint64 { return 1<<63 - 1000 + uint64(i) })...), "PLAIN DELTA_BINARY_PACKED"},
-		"labels, then ids":     {integers(func(i int) int64 { return max(rng.Int64N(7), int64(i-n/2)*9) }), "RLE_DICTIONARY DELTA_BINARY_PACKED"},
-		"long strings":         {texts(func(int) string { return fmt.Sprint("a long prefix ", rng.IntN(20_000)) }), "RLE_DICTIONARY"},
-		"too many strings":     {texts(func(i int) string { return fmt.Sprint("a rather long prefix, and then ", i/2) }), "RLE_DICTIONARY PLAIN"},
-		"unique strings":       {texts(strconv.Itoa), "PLAIN"},
-		"vectors":              {vectorsOf(8, numbersOf(make([]float32, n)...)), "PLAIN"},
-		"blobs":                {stringsOf(arrow.BinaryTypes.Binary, blob, blob, blob), "PLAIN"},
+		"labels":           {integers(func(int) int64 { return rng.Int64N(7) }), "RLE_DICTIONARY"},
+		"hashed ids":       {integers(func(int) int64 { return rng.Int64N(50_000) * 0x1234567890abcd }), "RLE_DICTIONARY"},
+		"sorted":           {integers(func(i int) int64 { return int64(i)*1000 - 5e7 }), "PLAIN"},
+		"sorted, repeated": {integers(func(i int) int64 { return int64(i / 5) }), "RLE_DICTIONARY"},
+		"any int32":        {numbersOf(generate(n, func(int) int32 { return int32(rng.Uint32()) })...), "PLAIN"},
+		"any int64":        {integers(func(int) int64 { return int64(rng.Uint64()) }), "PLAIN"},
+		"labels, then ids": {integers(func(i int) int64 { return max(rng.Int64N(7), int64(i-n/2)*9) }), "RLE_DICTIONARY PLAIN"},
+		"long strings":     {texts(func(int) string { return fmt.Sprint("a long prefix ", rng.IntN(20_000)) }), "RLE_DICTIONARY"},
+		"too many strings": {texts(func(i int) string { return fmt.Sprint("a rather long prefix, and then ", i/2) }), "RLE_DICTIONARY PLAIN"},
+		"unique strings":   {texts(strconv.Itoa), "PLAIN"},
+		"vectors":          {vectorsOf(8, numbersOf(make([]float32, n)...)), "PLAIN"},
+		"blobs":            {stringsOf(arrow.BinaryTypes.Binary, blob, blob, blob), "PLAIN"},
 	} {
 		data := roundTrip(t, defaults(t), batchOf(c.values))
 		if got := encodingsOf(t, data); got != c.want || firstChunk(t, data).HasDictionaryPage() != strings.HasPrefix(got, "RLE") {
