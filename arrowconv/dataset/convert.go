@@ -2,10 +2,7 @@ package dataset
 
 import (
 	"context"
-	"slices"
 
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
-	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/outputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/resolve"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/run"
@@ -13,7 +10,6 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/stores"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/decode"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
-	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
 )
 
 // Convert carries out a job. If it returns no error, every record of every
@@ -65,10 +61,8 @@ func (c *call) plan(ctx context.Context) (*plan.Plan, error) {
 	if len(how.Inputs) == 0 && job.Table == nil {
 		return c.planWithoutSpec() // there is nothing to append
 	}
-	// A file that holds one whole input stores its survey, so that a resumed job need not read that input.
-	var stored *infer.Scope
-	if c.target.Directory != nil && job.FileSize == 0 && job.InferRecords == 0 && job.SurveysFile == "" {
-		stored = c.resolver.Scope()
+	stored := c.storedScope()
+	if stored != nil {
 		how.Stored = c.target.StoredSurvey
 		how.StoredAreRemote = stores.IsURL(job.Output)
 	}
@@ -82,6 +76,15 @@ func (c *call) plan(ctx context.Context) (*plan.Plan, error) {
 	return c.target.Plan(resolved.Decoding, stored), nil
 }
 
+// storedScope returns the scope of the survey that each file stores, or nil for none.
+// A file that holds one whole input does, so that a resumed job need not read that input.
+func (c *call) storedScope() *infer.Scope {
+	if job := &c.job; c.target.Directory == nil || job.FileSize > 0 || job.InferRecords > 0 || job.SurveysFile != "" {
+		return nil
+	}
+	return c.resolver.Scope()
+}
+
 // planWithoutSpec returns the plan for records that are only counted.
 func (c *call) planWithoutSpec() (*plan.Plan, error) {
 	counting, err := decode.NewPlan(nil, decode.Additions{})
@@ -91,10 +94,14 @@ func (c *call) planWithoutSpec() (*plan.Plan, error) {
 	return c.target.Plan(counting, nil), nil
 }
 
-func (c *call) runAndCommit(ctx context.Context, runner *run.Runner, p *plan.Plan) (*Report, error) {
-	// A strict job ends here, with nothing changed, for all that is known so far.
+// warnOfSpec ends a strict job, before it has changed anything, for all that is known so far.
+func (c *call) warnOfSpec() error {
 	c.account.WarnOfSpec()
-	if err := c.account.CheckStrict(); err != nil {
+	return c.account.CheckStrict()
+}
+
+func (c *call) runAndCommit(ctx context.Context, runner *run.Runner, p *plan.Plan) (*Report, error) {
+	if err := c.warnOfSpec(); err != nil {
 		return nil, err
 	}
 	if hint := p.RedoHint(); hint != "" {
@@ -128,51 +135,4 @@ func (c *call) commit(ctx context.Context, commitOutputs func(context.Context) e
 		return nil, err
 	}
 	return newReport(c.ledger), nil
-}
-
-// mayGuess reports whether the inputs can be read again, nobody sees the output
-// before it is proved, and inference would read just what the conversion does.
-func (c *call) mayGuess(ctx context.Context) bool {
-	job := &c.job
-	infersFromAll := c.resolver.Given() == nil && job.Limit == nil && job.InferRecords == 0 && job.SurveysFile == ""
-	isHidden := c.target.Directory == nil && !outputs.IsStream(ctx, c.store, job.Output)
-	isPlain := job.Table == nil && job.Epoch == nil
-	return infersFromAll && isHidden && isPlain && !slices.ContainsFunc(c.inputs, inputs.Input.IsPipe)
-}
-
-// convertOnGuess converts in one pass if the first records give the final spec. If they do not, it aborts the sink and runs again.
-func (c *call) convertOnGuess(ctx context.Context) (*Report, error) {
-	guessed, sample := c.resolver.Guess(ctx, c.inputs, c.opener, c.pool)
-	if guessed == nil {
-		return c.convert(ctx)
-	}
-	runner, err := c.newRunner(ctx)
-	if err != nil {
-		return nil, err
-	}
-	guess := run.Guess{
-		Plan:      c.target.Plan(guessed.Decoding, c.resolver.Scope()),
-		Surveyor:  scan.Surveyor{Total: &infer.Survey{Given: sample.Given}, Skip: c.surveying(resolve.ForConversion).Skip, Choices: c.resolver.Choices()},
-		Holds:     func(survey *infer.Survey) bool { return resolve.Equal(guessed, c.resolver.Try(survey)) },
-		NextCheck: sample.Records,
-	}
-	out, scanCtx, err := sink.New(ctx, guess.Plan, c.sinkTools())
-	if err != nil {
-		return nil, err
-	}
-	defer out.Abort()
-	isWritten, err := runner.Try(scanCtx, guess, out)
-	if err != nil {
-		return nil, err
-	}
-	resolved, err := c.resolver.Resolve(ctx, c.inputs, guess.Surveyor.Total)
-	if err != nil {
-		return nil, err
-	}
-	if isWritten && resolve.Equal(guessed, resolved) {
-		return c.commit(ctx, out.Commit)
-	}
-	out.Abort()
-	c.ledger.Restart()
-	return c.runAndCommit(ctx, runner, c.target.Plan(resolved.Decoding, nil))
 }

@@ -68,9 +68,13 @@ func (f folder) transcribe(convert converter, j dataset.Job) (seen transcript) {
 		return seen
 	}
 	seen.messages = append(seen.messages, fmt.Sprint(o.Rows, " rows, ", o.Skipped, " skipped"))
-	seen.output = string(f.read(j.Output))
+	if strings.HasSuffix(j.Output, "/") {
+		seen.output = fmt.Sprint(f.contents(j.Output), o.Inputs)
+	} else {
+		seen.output = string(f.read(j.Output))
+	}
 	seen.rejects = string(f.read(j.RejectsFile))
-	kit.Check(f, errors.Join(os.Remove(j.Output), os.Remove(j.RejectsFile)))
+	kit.Check(f, errors.Join(os.RemoveAll(j.Output), os.Remove(j.RejectsFile)))
 	return seen
 }
 
@@ -108,6 +112,7 @@ func TestAGuessGivesWhatTwoPassesGive(t *testing.T) {
 		"feature lists":  {kit.Framed(kit.Sequence(usual(nil), kit.Lists{"steps": {kit.Ints(1)}})), false},
 		"no protobuf":    {kit.Framed([]byte("\xff\xff")), false},
 		"damage":         {slices.Concat(damaged, late(nil)), false},
+		"no TFRecord":    {[]byte("<html>not a shard</html>"), false},
 		"a cut":          {late(nil)[:99], false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -119,6 +124,9 @@ func TestAGuessGivesWhatTwoPassesGive(t *testing.T) {
 				"ipc":     {Output: "out.arrow", SourceColumns: true},
 				"skips":   {Output: "out.parquet", MaxBadRecords: 5},
 				"picked":  {Output: "out.parquet", Columns: []string{"text", "pair"}},
+				"shards":  {Output: "out/", Workers: 2},
+				"parts":   {Output: "out/", FileSize: 1 << 20, MaxBadRecords: 5},
+				"strict":  {Output: "out/", Resume: true, Strict: true, MaxBadRecords: 5},
 				"typed":   {Output: "out.parquet", FindTensors: true, MaxBadRecords: 5},
 			} {
 				if opened := f.checkGuess(j); opened > 2 || c.isRight && opened != 1 {
@@ -126,6 +134,62 @@ func TestAGuessGivesWhatTwoPassesGive(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAGuessForManyShardsFailsAtTheFirstFault(t *testing.T) {
+	f := newFolder(t)
+	f.write("d/day=0/a", firstRecords)
+	for day := 1; day < 9; day++ {
+		f.write(fmt.Sprintf("d/day=%d/a", day), kit.Framed(kit.Example(usual(nil)), []byte("\xff")))
+	}
+	for _, allowed := range []int64{0, 5, 8} {
+		j := dataset.Job{Inputs: []string{"d"}, Output: "out/", Workers: 4, MaxBadRecords: allowed}
+		want := f.transcribe(dataset.ConvertWithoutAGuess, j)
+		got := f.transcribe(dataset.Convert, j)
+		kit.Equal(t, append(got.messages, got.err), append(want.messages, want.err))
+		if got.output != want.output {
+			t.Errorf("with %d bad records allowed, the files differ", allowed)
+		}
+	}
+}
+
+func TestABrokenJobOnAGuessIsResumedToTheSameFiles(t *testing.T) {
+	for name, last := range map[string]kit.Features{"right": nil, "wrong": {"new": kit.Ints(1)}} {
+		f := newFolder(t)
+		f.write("d/a", firstRecords)
+		f.write("d/b", kit.Framed(kit.Example(usual(last))))
+		j := dataset.Job{Inputs: []string{"d"}, Output: "out/", Workers: 1, Resume: true}
+		broken := j
+		broken.Store = beforeReading(func(path string) error {
+			if path == "d/b" {
+				return errors.New("the network is down")
+			}
+			return nil
+		})
+		f.fails(broken, false, "the network is down")
+		kit.Equal(t, slices.Collect(maps.Keys(f.contents("out"))), []string{"a.parquet"})
+
+		resumed := f.convert(j)
+		j.Output = "unbroken/"
+		f.convert(j)
+		if !maps.Equal(f.contents("out"), f.contents("unbroken")) || (len(resumed.kept()) == 1) != (last == nil) {
+			t.Errorf("%s: the files differ, or the job has kept %v", name, resumed.kept())
+		}
+	}
+}
+
+func TestNoEarlierOutputIsReplacedOnAGuess(t *testing.T) {
+	f := newFolder(t)
+	f.write("d/a", firstRecords)
+	j := dataset.Job{Inputs: []string{"d"}, Output: "out/", Overwrite: true}
+	f.convert(j)
+	want := f.contents("out")
+	f.write("d/b", kit.Framed(kit.Example(usual(kit.Features{"n": kit.Floats(1)}))))
+	j.Compression = "zstd"
+	f.fails(j, false, "d/b", `"n"`)
+	if !maps.Equal(f.contents("out"), want) {
+		t.Error("the directory has changed")
 	}
 }
 

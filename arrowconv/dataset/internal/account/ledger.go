@@ -113,6 +113,8 @@ func (l *Ledger) Restart() {
 		l.Entries[i] = Entry{Input: entry.Input}
 	}
 	l.totals = Totals{}
+	l.largestFooter.path = ""
+	l.largestFooter.size = 0
 	l.Log.DropCounts()
 }
 

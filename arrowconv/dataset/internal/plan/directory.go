@@ -39,6 +39,18 @@ func (d *Directory) Path(relative string) string {
 // Folders returns the folders that the directory had, itself among them.
 func (d *Directory) Folders() []string { return slices.Sorted(maps.Keys(d.contents.folders)) }
 
+// HadFolder reports whether a folder was there before the job.
+func (d *Directory) HadFolder(folder string) bool { return folder == "." || d.contents.folders[folder] }
+
+// MayTakeBack reports whether the job can write files and remove them again, and leave the directory as it was.
+func (d *Directory) MayTakeBack(ctx context.Context) bool {
+	if d.contents.hasSuccess || len(d.earlier) > 0 || len(d.contents.tables) > 0 {
+		return false
+	}
+	// A store refuses to delete even an object that is not there, if the job lacks the permission.
+	return !stores.IsURL(d.path) || d.request.Store.Remove(ctx, d.Path(".tfarrow-absent")) == nil
+}
+
 // Tables returns the Parquet and Arrow files that the directory had.
 func (d *Directory) Tables() (tables []string) {
 	for _, t := range d.contents.tables {

@@ -1,19 +1,23 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"sync/atomic"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/account"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/plan"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/sink"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/scan"
+	"github.com/tfarrow/tfarrow/tfrecord"
 )
 
 // A Guess is a conversion with the spec of the first records, which surveys all records in the same pass.
 //
 // If the whole survey gives that spec too, the sink holds what two passes would have written.
-// If not, the job aborts the sink and runs again, and this pass has simply been the first of two.
+// If not, the job discards that and runs again, and this pass has simply been the first of two.
 // Any bad record refutes a guess, so that skips are only ever accounted for by an ordinary conversion.
 type Guess struct {
 	// Plan has the guessed spec, and the scope of the survey.
@@ -26,55 +30,138 @@ type Guess struct {
 	NextCheck int64
 }
 
-// Try reads all inputs into the guess's Surveyor, and into the sink for as long as nothing
-// speaks against the guess. It reports whether that was to the end. Even then the final survey may refute it.
-func (r *Runner) Try(ctx context.Context, guess Guess, out sink.Sink) (isWritten bool, err error) {
-	writer, err := out.Start(guess.Plan.Items)
-	if err != nil {
-		return false, err
+// Try reads all inputs into the guess's Surveyor, and into the sink for as long as nothing speaks against the
+// guess. It reports whether nothing has, also with an error. Even then the final survey may refute it.
+func (r *Runner) Try(ctx context.Context, guess Guess, out sink.Sink) (stands bool, err error) {
+	t := &trial{Guess: guess, runner: r, out: out, turns: make([]chan struct{}, len(guess.Plan.Groups())+1)}
+	for rank := range t.turns {
+		t.turns[rank] = make(chan struct{})
 	}
-	defer writer.Release()
-	all := plan.Inputs(guess.Plan.Items)
-	pass := r.startPass(ctx, all)
-	defer r.endPass(pass)
-	config := r.scanConfig(ctx, guess.Plan, all, pass)
-	config.SkipsBad = guess.Surveyor.Skip != nil
+	close(t.turns[0])
+	err = r.runLanes(ctx, guess.Plan, out, t.tryGroup)
+	return !t.isRefuted.Load(), account.Public(err)
+}
+
+// A trial is a [Guess] under way.
+type trial struct {
+	Guess
+	runner    *Runner
+	out       sink.Sink
+	isRefuted atomic.Bool
+	// turns[rank] is closed once the total has all earlier groups. The group of that rank then has the total to itself.
+	// So groups run side by side, and the survey and its errors are still those of one reading in order.
+	turns []chan struct{}
+}
+
+func (t *trial) tryGroup(ctx context.Context, group []plan.Item, rank int, pass *account.Pass) (err error) {
+	all := plan.Inputs(group)
+	config := t.runner.scanConfig(ctx, t.Plan, all, pass)
+	config.Rank = rank
+	config.SkipsBad = t.Surveyor.Skip != nil
+	var writer sink.Writer
+	if t.isRefuted.Load() {
+		config.Plan = nil
+	} else {
+		if writer, err = t.out.Start(group); err != nil {
+			return err
+		}
+		defer writer.Release()
+	}
 	steps := scan.Start(ctx, config)
 	defer steps.Stop()
 
-	isRefuted := false
+	survey := groupSurvey{trial: t, rank: rank, early: &infer.Survey{Given: t.Plan.Survey.Format}}
 	for {
-		step, err := steps.Next()
+		step, readErr := steps.Next()
 		if step == nil {
-			return !isRefuted, err
+			return survey.end(ctx, readErr)
 		}
-		if err := guess.Surveyor.Add(step); err != nil {
-			return false, account.Public(err)
+		if err := survey.add(ctx, step); err != nil {
+			return err
 		}
-		isRefuted = isRefuted || guess.isRefutedBy(step)
-		if isRefuted {
+		if t.isRefuted.Load() || t.runner.Ledger.Add(all[step.Input], step) != nil {
+			t.isRefuted.Store(true) // the ledger's objection will come again, with the final spec
 			steps.StopDecoding()
 			pass.Inferring.Store(true)
 			continue
 		}
 		pass.Rows.Add(step.Rows())
-		if err := r.Ledger.Add(all[step.Input], step); err != nil {
-			return false, err
-		}
 		if err := writer.Write(step); err != nil {
-			return false, err
+			return err
 		}
 	}
 }
 
-func (g *Guess) isRefutedBy(step *scan.Step) bool {
-	if len(step.Faults) > 0 || step.Mismatch != nil || step.Survey != nil && len(step.Survey.Faults) > 0 {
-		return true
+// A groupSurvey is one group's part of a trial's survey.
+type groupSurvey struct {
+	*trial
+	rank int
+	// early counts the records that are read before the group's turn. It is nil from then on.
+	early *infer.Survey
+}
+
+// add counts a step, and refutes the guess if that is what the step calls for.
+func (s *groupSurvey) add(ctx context.Context, step *scan.Step) error {
+	isOdd := step.Survey != nil && (len(step.Survey.Faults) > 0 || step.Survey.Overflow != nil)
+	s.refuteIf(isOdd || len(step.Faults) > 0 || step.Mismatch != nil)
+	if !isOdd && !s.hasTurn() {
+		return s.refuteBy(scan.Surveyor{Total: s.early}.Add(step))
 	}
-	survey := g.Surveyor.Total
-	if survey.Records <= g.NextCheck {
+	if err := s.takeTurn(ctx); err != nil {
+		return err
+	}
+	if err := s.Surveyor.Add(step); err != nil {
+		return s.refuteBy(err)
+	}
+	if total := s.Surveyor.Total; total.Records > s.NextCheck && !s.isRefuted.Load() {
+		s.NextCheck = 2 * total.Records
+		s.refuteIf(!s.Holds(total))
+	}
+	return nil
+}
+
+// end follows the group's last step, or the error that ended its reading.
+func (s *groupSurvey) end(ctx context.Context, readErr error) error {
+	s.refuteIf(errors.Is(readErr, tfrecord.ErrFormat))
+	if err := cmp.Or(s.takeTurn(ctx), readErr); err != nil {
+		return err
+	}
+	close(s.turns[s.rank+1])
+	return nil
+}
+
+func (s *groupSurvey) hasTurn() bool {
+	select {
+	case <-s.turns[s.rank]:
+		return true
+	default:
 		return false
 	}
-	g.NextCheck = 2 * survey.Records
-	return !g.Holds(survey)
+}
+
+// takeTurn waits for the earlier groups, and then adds the early records to the total.
+func (s *groupSurvey) takeTurn(ctx context.Context) error {
+	if s.early == nil {
+		return nil
+	}
+	select {
+	case <-s.turns[s.rank]:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	early := s.early
+	s.early = nil
+	return s.refuteBy(s.Surveyor.Total.Merge(early))
+}
+
+func (t *trial) refuteIf(isWrong bool) {
+	if isWrong {
+		t.isRefuted.Store(true)
+	}
+}
+
+// refuteBy passes on the error of a survey, after which there will be no spec at all.
+func (t *trial) refuteBy(err error) error {
+	t.refuteIf(err != nil)
+	return err
 }

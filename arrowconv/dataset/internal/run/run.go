@@ -85,6 +85,13 @@ func (r *Runner) Convert(ctx context.Context, p *plan.Plan, out sink.Sink) error
 	if err := r.enterKept(p); err != nil {
 		return err
 	}
+	return r.runLanes(ctx, p, out, func(ctx context.Context, group []plan.Item, rank int, pass *account.Pass) error {
+		return r.convertGroup(ctx, p, group, rank, pass, out)
+	})
+}
+
+// runLanes is one pass over the groups of a plan, several at once, after which it flushes the sink.
+func (r *Runner) runLanes(ctx context.Context, p *plan.Plan, out sink.Sink, runGroup func(context.Context, []plan.Item, int, *account.Pass) error) error {
 	groups := p.Groups()
 	pass := r.startPass(ctx, plan.Inputs(slices.Concat(groups...)))
 	defer r.endPass(pass)
@@ -95,7 +102,7 @@ func (r *Runner) Convert(ctx context.Context, p *plan.Plan, out sink.Sink) error
 		if lanesCtx.Err() != nil {
 			break
 		}
-		lanes.Go(func() error { return r.convertGroup(lanesCtx, p, group, rank, pass, out) })
+		lanes.Go(func() error { return runGroup(lanesCtx, group, rank, pass) })
 	}
 	laneErr := lanes.Wait()
 	err := cmp.Or(laneErr, ctx.Err()) // some groups may never have been started

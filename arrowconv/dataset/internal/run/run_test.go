@@ -50,6 +50,7 @@ type countingSink struct {
 }
 
 func (s *countingSink) Start([]plan.Item) (sink.Writer, error) { return s, nil }
+func (*countingSink) Flush() error                             { return nil }
 func (*countingSink) Release()                                 {}
 
 func (s *countingSink) Write(step *scan.Step) error {

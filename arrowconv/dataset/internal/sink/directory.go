@@ -26,6 +26,7 @@ type directoryFiles struct {
 
 	mu      sync.Mutex
 	written map[string]bool
+	stored  []string // those of them that have gone to the committer
 }
 
 func newDirectoryFiles(ctx context.Context, p *plan.Plan, tools Tools) (*directoryFiles, context.Context) {
@@ -49,7 +50,10 @@ func (d *directoryFiles) create(output string) (*outputs.File, error) {
 
 // store takes over a file that is written to its end. The warnings count its records by the
 // summary that it stores, as they do those of a kept file. So a resumed job warns as an unbroken one does.
-func (d *directoryFiles) store(file *outputs.File, counts *diagnose.Summary) {
+func (d *directoryFiles) store(output string, file *outputs.File, counts *diagnose.Summary) {
+	d.mu.Lock()
+	d.stored = append(d.stored, output)
+	d.mu.Unlock()
 	d.Ledger.Log.AddSummary(counts)
 	d.Ledger.AddWritten(file)
 	if d.plan.Encoding.FileSize == 0 {
@@ -70,6 +74,22 @@ func (d *directoryFiles) originOf(in inputs.Input) (origin provenance.Origin, er
 func (d *directoryFiles) Flush() error                     { return d.committer.Wait() }
 func (d *directoryFiles) Commit(ctx context.Context) error { return d.Ledger.CommitSideFiles(ctx) }
 func (d *directoryFiles) Abort()                           { _ = d.committer.Wait() }
+
+func (d *directoryFiles) Discard(ctx context.Context) error {
+	// After a failed commit, a file of one of these names may be another job's.
+	if err := d.committer.Wait(); err != nil {
+		return err
+	}
+	directory := d.plan.Directory
+	remove := func(ctx context.Context, i int) (string, error) {
+		return d.stored[i], d.Store.Remove(ctx, directory.Path(d.stored[i]))
+	}
+	err := stores.Gather(ctx, stores.IsURL(directory.Path(".")), len(d.stored), remove, func(int, string) error { return nil })
+	for output := range d.written {
+		removeEmptyFolders(ctx, d.Store, directory, path.Dir(output), directory.HadFolder)
+	}
+	return err
+}
 
 // wholeDirectory is the [Sink] of a job that has the directory to itself.
 type wholeDirectory struct{ *directoryFiles }
@@ -120,7 +140,7 @@ func Finish(ctx context.Context, directory *plan.Directory, written map[string]b
 	}
 	err := stores.Gather(ctx, stores.IsURL(directory.Path(".")), len(deletes), remove, func(_ int, deleted plan.Outdated) error {
 		tools.Ledger.Warn(fmt.Sprintf("deleted %s, %s", directory.Path(deleted.Output), deleted.What))
-		removeEmptyFolders(ctx, tools.Store, directory, path.Dir(deleted.Output))
+		removeEmptyFolders(ctx, tools.Store, directory, path.Dir(deleted.Output), directory.NeedsFolder)
 		return nil
 	})
 	if err != nil {
@@ -149,12 +169,12 @@ func StrictDeleteError(path string) error {
 	return fmt.Errorf("%s would be deleted, with a warning, which --strict does not allow", path)
 }
 
-// removeEmptyFolders removes a folder and those above it, up to the first that is still needed.
-func removeEmptyFolders(ctx context.Context, store *stores.Router, directory *plan.Directory, folder string) {
+// removeEmptyFolders removes a folder and those above it, up to the first that stays.
+func removeEmptyFolders(ctx context.Context, store *stores.Router, directory *plan.Directory, folder string, stays func(string) bool) {
 	if _, hasFolders := store.FileSystem(directory.Path(".")); !hasFolders {
 		return
 	}
-	for ; !directory.NeedsFolder(folder); folder = path.Dir(folder) {
+	for ; !stays(folder); folder = path.Dir(folder) {
 		if err := store.Remove(ctx, directory.Path(folder)); err != nil {
 			return // it is not empty
 		}

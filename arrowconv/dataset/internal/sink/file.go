@@ -47,3 +47,8 @@ func (f *singleFile) Commit(ctx context.Context) error {
 }
 
 func (f *singleFile) Abort() { f.table.abort() }
+
+func (f *singleFile) Discard(context.Context) error {
+	f.Abort()
+	return nil
+}

@@ -151,7 +151,7 @@ func (w *partWriter) endPart(item plan.Item) error {
 	if err := p.encoder.Close(stored.Metadata()); err != nil {
 		return err
 	}
-	w.directory.store(p.file, stored.Counts)
+	w.directory.store(p.name, p.file, stored.Counts)
 	w.part = nil
 	return nil
 }

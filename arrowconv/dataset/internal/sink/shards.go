@@ -80,7 +80,7 @@ func (w *shardWriter) finish() error {
 	if err := w.table.close(stored.Metadata()); err != nil {
 		return err
 	}
-	d.store(w.table.file, stored.Counts)
+	d.store(w.item.Output, w.table.file, stored.Counts)
 	w.table = nil
 	return nil
 }

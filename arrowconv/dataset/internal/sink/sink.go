@@ -25,6 +25,8 @@ type Sink interface {
 	Commit(ctx context.Context) error
 	// Abort drops what is unfinished. A directory keeps the files that were finished. After Commit it does nothing.
 	Abort()
+	// Discard is Abort, and also removes the finished files. It is for an output that has replaced nothing.
+	Discard(ctx context.Context) error
 }
 
 // A Writer takes the steps of one scan. It is not given those of an input whose rows are all in kept files.
