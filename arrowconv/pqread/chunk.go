@@ -41,7 +41,7 @@ func newChunk(f *file, leaf *node, stored *format.ColumnChunk, bufferSize int64)
 	metadata := &stored.MetaData
 	switch {
 	case stored.CryptoMetadata.Value != nil:
-		return nil, unreadableError{errors.New("it is encrypted; leave it out with --exclude")}
+		return nil, unreadableError{errors.New("it is encrypted; leave it out")}
 	case stored.FilePath != "":
 		return nil, unreadableError{fmt.Errorf("its pages are in another file, %q; give that one", stored.FilePath)}
 	case metadata.Type != leaf.values.physical:
@@ -109,9 +109,12 @@ func (c *chunk) readPage() error {
 	return errors.New("it is of no known kind")
 }
 
+// maxKeptBuffer is above the size of usual pages. A larger buffer is not kept for smaller contents, or every column would hold on to its largest.
+const maxKeptBuffer = 4 << 20
+
 func resized(buffer []byte, size int) []byte {
 	const slack = 32 // the fastest loops of the decompressors write past the end
-	if cap(buffer) < size+slack {
+	if cap(buffer) < size+slack || cap(buffer) > max(maxKeptBuffer, 2*size) {
 		return make([]byte, size, size+size/8+slack)
 	}
 	return buffer[:size]
@@ -121,6 +124,9 @@ func resized(buffer []byte, size int) []byte {
 func (c *chunk) contents(stored []byte, size int) ([]byte, error) {
 	if c.metadata.Codec == format.Uncompressed || size == 0 {
 		return stored, nil
+	}
+	if cap(c.stored) > maxKeptBuffer {
+		c.stored = nil
 	}
 	c.decompressed = resized(c.decompressed, size)
 	return c.decompressed, decompress(c.metadata.Codec, c.decompressed, stored)

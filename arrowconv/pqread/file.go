@@ -34,7 +34,7 @@ func (f *file) from(offset int64) *io.SectionReader {
 // An unreadableError is for something that is sound Parquet.
 type unreadableError struct{ error }
 
-// guarded takes any other error of a call for damage. So it does a panic, with which the decoders meet some.
+// guarded reports a call's error as damage, unless a read failed or the file is only unreadable. The decoders panic at some damage, which counts too.
 func (f *file) guarded(call func() error) (err error) {
 	defer func() {
 		if damage := recover(); damage != nil {

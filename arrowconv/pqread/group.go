@@ -77,7 +77,7 @@ func (g *group) start() error {
 
 func batchSize(leaves int) int { return max(batchBytes, leaves*work.ArrayOverhead) }
 
-// restage fills a stage, and checks that it has rows just if the row group has.
+// restage fills a stage, and checks that the column ends exactly where its row group does.
 func (g *group) restage(s *stage, rows, size int) error {
 	if err := s.fill(rows, size); err != nil {
 		return err

@@ -171,7 +171,8 @@ func (r *reader) mayRead(q *queue, needed int64) bool {
 	if len(r.open) > 0 && q == r.open[0] {
 		return len(q.batches) == 0 || len(q.batches) == 1 && r.pool.HasRoom(0)
 	}
-	return r.pool.HasRoom(r.pool.Budget()/8*7 + needed)
+	keptFree := r.pool.Budget() / 8 * 7
+	return r.pool.HasRoom(keptFree + needed)
 }
 
 func (r *reader) releaseBatch() {

@@ -22,6 +22,7 @@ type element struct {
 //
 // Parquet stores only the leaves, each value with two levels. The definition level says how many of the optional
 // and repeated elements above the value are there. The repetition level says how many of the lists go on from the value before.
+// For an optional list of optional numbers, the rows [1, null], [] and null give the pairs (3, 0), (2, 1), (1, 0) and (0, 0).
 type node struct {
 	arrow.Field
 	children []*node

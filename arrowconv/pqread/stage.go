@@ -217,6 +217,9 @@ func (s *stage) drop(p piece, rows int) {
 	s.defined = withoutFirst(s.defined, len(p.defined))
 	s.data = withoutFirst(s.data, len(p.data))
 	s.sizes = withoutFirst(s.sizes, len(p.sizes))
+	if cap(s.data) > 2*max(maxKeptBuffer, len(s.data)) {
+		s.data = slices.Clone(s.data)
+	}
 }
 
 func withoutFirst[T any](all []T, count int) []T { return all[:copy(all, all[count:])] }

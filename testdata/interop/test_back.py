@@ -118,6 +118,24 @@ class Back(Case):
         self.assertIn(b'the columns are "s/a", "s/when", "wait"', back(path, "--columns", "nothing", "-o", "-").stderr)
         self.assertIn(b"--format sequence_example", subprocess.run([BIN / "parquet2tf", path, "--columns", "m", "-o", "-"], capture_output=True).stderr)
 
+    def test_a_struct_is_picked_by_its_name_under_a_spec_too(self):
+        path = self.dir / "in.parquet"
+        pq.write_table(pa.table({"s": [{"a": 1, "b": 2}], "image": [{"bytes": b"x", "path": "p"}], "size": [{"path": "q", "bytes": 3}]}), path)
+        spec = self.write("spec.json", back(path, "--print-spec").stdout)
+        for flags, want in {
+            ("--columns", "s"): {"s/a": ints(1), "s/b": ints(2)},
+            ("--columns", "image"): {"image": strings("x"), "image/path": strings("p")},
+            ("--exclude", "s,image"): {"size/bytes": ints(3), "size/path": strings("q")},
+            ("--exclude", "s,size,image/path"): {"image": strings("x")},
+        }.items():
+            with self.subTest(flags):
+                self.assertEqual(self.records(path, "--spec", spec, "--strict", *flags), framed([example(want)]))
+
+    def test_a_picture_beside_a_feature_that_is_named_like_its_path(self):
+        records = framed([example({"image": strings("x"), "image/path": strings("p")})])
+        run("tf2parquet", self.write("in", records), "--decode", "image=image", "-o", self.dir / "in.parquet")
+        self.assertEqual(self.records(self.dir / "in.parquet"), records)
+
     def test_only_tfarrows_own_source_columns_are_left_out(self):
         records = framed([example({"n": ints(1), "x": ints(2)})])
         run("tf2parquet", self.write("in", records), "--source-columns", "-o", self.dir / "all.parquet")

@@ -50,7 +50,7 @@ func featureOf(field arrow.Field) (schema.Feature, error) {
 	f := schema.Feature{Name: field.Name, DType: storedType(leaf)}
 	switch {
 	case f.DType == "":
-		return f, fmt.Errorf("column %q: a record has no counterpart of %s; cast it to numbers or strings%s, or leave it out with --exclude or --columns",
+		return f, fmt.Errorf("column %q: a record has no counterpart of %s; cast it to numbers, strings or plain lists of them%s, or leave it out with --exclude or --columns",
 			field.Name, leaf, castOf(leaf))
 	case len(shape) == lists:
 		f.Kind = schema.FixedLen
@@ -73,7 +73,7 @@ func castOf(t arrow.DataType) string {
 	switch t.ID() {
 	case arrow.DATE32, arrow.DATE64:
 		return ", as x - DATE '1970-01-01' does in DuckDB"
-	case arrow.TIMESTAMP, arrow.TIME32, arrow.TIME64, arrow.DURATION:
+	case arrow.TIMESTAMP, arrow.TIME32, arrow.TIME64:
 		return ", as epoch_us(x) does in DuckDB"
 	case arrow.DECIMAL128:
 		return ", as x::DOUBLE does in DuckDB"

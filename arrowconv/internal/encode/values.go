@@ -22,7 +22,7 @@ func (c *column) fillValues(values *cursor) *fault {
 	case c.runs[0].kind == floatList:
 		return c.fillFloats(values)
 	}
-	return c.fillFiles(values)
+	return c.fillBytesOrFiles(values)
 }
 
 func (c *column) fillInts(values *cursor) *fault {
@@ -118,8 +118,8 @@ func (c *column) fillBytes(values *cursor) *fault {
 
 func (r *run) addBytes(value []byte) { r.own = protowire.AppendBytes(append(r.own, tagOf(1)), value) }
 
-// fillFiles takes plain bytes, or Hugging Face's struct around them.
-func (c *column) fillFiles(files *cursor) *fault {
+// fillBytesOrFiles takes plain bytes, or Hugging Face's struct around them.
+func (c *column) fillBytesOrFiles(files *cursor) *fault {
 	if _, isStruct := files.array.(*array.Struct); !isStruct {
 		return c.fillBytes(files)
 	}

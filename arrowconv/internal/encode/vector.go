@@ -5,7 +5,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/tfarrow/tfarrow/schema"
 )
 
 // The fields of a Spark ML vector. One that is dense has only its type and its values.
@@ -35,7 +38,8 @@ func IsVector(t arrow.DataType) bool {
 
 // IsFile reports whether a struct is that of Hugging Face's Image and Audio.
 func IsFile(structs *arrow.StructType) bool {
-	return hasFields(structs, "bytes", "path") || hasFields(structs, "path", "bytes")
+	holdsBytes := func(f arrow.Field) bool { return storedType(f.Type) == schema.Bytes }
+	return (hasFields(structs, "bytes", "path") || hasFields(structs, "path", "bytes")) && holdsBytes(structs.Field(0)) && holdsBytes(structs.Field(1))
 }
 
 func hasFields(structs *arrow.StructType, names ...string) bool {
@@ -53,11 +57,12 @@ func sparseSize(vectors *array.Struct, row int) (size int, isSparse bool) {
 // denseVectors returns some rows of vectors as lists of all their numbers.
 func denseVectors(vectors *array.Struct, rows span) (arrow.Array, *fault) {
 	indices, values := vectors.Field(vectorIndices).(array.ListLike), vectors.Field(vectorValues).(array.ListLike)
-	lists := array.NewListBuilder(memory.DefaultAllocator, arrow.PrimitiveTypes.Float64)
 	var dense []float64
+	offsets := []int64{0}
+	validity := make([]byte, bitutil.BytesForBits(int64(rows.size())))
 	for row := rows.start; row < rows.end; row++ {
-		lists.Append(vectors.IsValid(row))
 		if vectors.IsNull(row) {
+			offsets = append(offsets, int64(len(dense)))
 			continue
 		}
 		places, stored := rowOf(indices, row), rowOf(values, row)
@@ -66,18 +71,22 @@ func denseVectors(vectors *array.Struct, rows span) (arrow.Array, *fault) {
 			return nil, faultAt(row-rows.start, "it is no vector that a record can hold: it has a null, or a wrong size")
 		}
 		numbers := values.ListValues().(*array.Float64).Values()[max(stored.start, 0):][:stored.size()]
-		if isSparse {
-			dense = append(dense[:0], make([]float64, size)...)
+		if start := len(dense); isSparse {
+			dense = append(dense, make([]float64, size)...)
 			for i, number := range numbers {
 				index := int(indices.ListValues().(*array.Int32).Value(places.start + i))
 				if index < 0 || index >= size {
 					return nil, faultAt(row-rows.start, "the index %d lies outside its vector of %d numbers", index, size)
 				}
-				dense[index] = number
+				dense[start+index] = number
 			}
-			numbers = dense
+		} else {
+			dense = append(dense, numbers...)
 		}
-		lists.ValueBuilder().(*array.Float64Builder).AppendValues(numbers, nil)
+		bitutil.SetBit(validity, row-rows.start)
+		offsets = append(offsets, int64(len(dense)))
 	}
-	return lists.NewArray(), nil
+	numbers := array.NewData(arrow.PrimitiveTypes.Float64, len(dense), []*memory.Buffer{nil, memory.NewBufferBytes(arrow.GetBytes(dense))}, nil, 0, 0)
+	buffers := []*memory.Buffer{memory.NewBufferBytes(validity), memory.NewBufferBytes(arrow.GetBytes(offsets))}
+	return array.MakeFromData(array.NewData(arrow.LargeListOf(numbers.DataType()), rows.size(), buffers, []arrow.ArrayData{numbers}, array.UnknownNullCount, 0)), nil
 }

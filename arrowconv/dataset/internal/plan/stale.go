@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/inputs"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset/internal/refusal"
@@ -41,7 +40,7 @@ func (d *Directory) checkNoOtherRecords(ctx context.Context) error {
 	for _, other := range d.contents.others {
 		if inputs.HoldsRecords(ctx, d.request.Store, other) {
 			return refusal.Errorf("%s holds records that this job would not replace, such as %s, and they would be read with the new ones; "+
-				"move them, or choose another directory", d.path, path.Base(other))
+				"move them, or choose another directory", d.path, other)
 		}
 	}
 	return nil

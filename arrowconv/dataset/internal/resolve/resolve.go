@@ -52,7 +52,7 @@ type Options struct {
 	Folders []inputs.FolderKey
 	// KeepsFolders is set for a directory. RenamesFolders lets an entry of Rename stand for a folder's column.
 	KeepsFolders, RenamesFolders bool
-	// IsReverse makes features of the folder columns of a table that is given as the SpecFile.
+	// IsReverse makes features of the folder columns of a table that is given as the SpecFile, and leaves the Selection to [Resolver.PickForReverse].
 	IsReverse bool
 
 	// SampleRecords, unless 0, makes inference stop after that many records or, unless it is 0, SampleBytes.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tfarrow/tfarrow/arrowconv/internal/cause"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/choice"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/infer"
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
@@ -21,20 +22,31 @@ func (r *Resolver) prepareSpec(spec *schema.Spec) error {
 		spec.Explode = nil
 	}
 	selection := r.options.Selection
-	if selection.IsEmpty() {
+	if selection.IsEmpty() || r.options.IsReverse {
 		return nil
 	}
 	selection.Unreadable = r.unreadable
-	if r.options.IsReverse { // it may be one of the table's, which the way back checks
-		selection.OnUnknownExclusion = func(error) {}
-	}
 	picked, err := pickedColumns(selection, spec)
-	if errors.Is(err, choice.ErrOnlyFolders) && !r.options.IsReverse {
+	if errors.Is(err, choice.ErrOnlyFolders) {
 		r.picksOnlyFolders = true
 		return nil
 	}
 	spec.Columns = picked
 	return err
+}
+
+// PickForReverse returns a spec with the columns of a selection. The way back makes that for each table, since only a table knows its structs.
+func (r *Resolver) PickForReverse(spec *schema.Spec, selection choice.Selection) (_ *schema.Spec, err error) {
+	if selection.IsEmpty() {
+		return spec, nil
+	}
+	selection.Unreadable = r.unreadable
+	selection.OnUnknownExclusion = func(error) {} // it may be one of the table's, which the way back checks
+	picked := *spec
+	if picked.Columns, err = pickedColumns(selection, spec); err == nil {
+		err = picked.Validate()
+	}
+	return &picked, cause.Unlabelled(schema.ErrInvalid, err)
 }
 
 func pickedColumns(selection choice.Selection, spec *schema.Spec) ([]string, error) {

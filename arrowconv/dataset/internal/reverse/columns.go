@@ -15,13 +15,17 @@ import (
 )
 
 // pickColumns finds the table's columns that the job wants. spec is the one that is given or stored, or nil.
-func (j *Job) pickColumns(t *table, spec *schema.Spec) error {
+// It returns the job's selection, with fields in place of structs.
+func (j *Job) pickColumns(t *table, spec *schema.Spec) (choice.Selection, error) {
 	inSpec := make(map[string]bool)
 	if spec != nil {
 		inSpec = setOf(spec.ColumnNames())
 	}
-	// A sparse feature is a struct, and so is a picture unless its path has a feature too.
-	all := flatten(t.Schema().Fields(), func(name string) bool { return inSpec[name] && !inSpec[name+"/path"] })
+	// A sparse feature is a struct, and so is a picture unless its path is written or left out by itself.
+	all := flatten(t.Schema().Fields(), func(name string) bool {
+		path := name + "/path"
+		return inSpec[name] && (t.Schema().HasField(path) || !inSpec[path] && !slices.Contains(j.Selection.Exclude, path))
+	})
 	var names []string
 	for _, c := range all {
 		names = append(names, c.Name)
@@ -31,7 +35,7 @@ func (j *Job) pickColumns(t *table, spec *schema.Spec) error {
 	selection.Columns = withFields(selection.Columns, all, exists)
 	selection.Exclude = withFields(selection.Exclude, all, exists)
 	if err := checkSelection(selection, t, spec, names); err != nil {
-		return refusal.Errorf("%w", err)
+		return selection, refusal.Errorf("%w", err)
 	}
 	// tfarrow adds both of its source columns or neither, and only to a table that has a spec.
 	hasSourceColumns := spec != nil && !slices.ContainsFunc(encode.SourceColumns, func(name string) bool { return !exists[name] || inSpec[name] })
@@ -39,7 +43,10 @@ func (j *Job) pickColumns(t *table, spec *schema.Spec) error {
 		isPicked := selection.Includes(c.Name, func(name string) bool { return exists[name] })
 		return !isPicked || hasSourceColumns && slices.Contains(encode.SourceColumns, c.Name)
 	})
-	return nil
+	if _, err := schema.FromArrow(t.Schema()); hasSourceColumns && err != nil && j.isFirst("source columns") {
+		j.Account.Hint("_file and _record are taken for those of --source-columns, and left out; if they are your own, add them to the spec")
+	}
+	return selection, nil
 }
 
 // withFields replaces each entry of a selection that names a struct by the columns of its fields.
@@ -62,7 +69,8 @@ func withFields(entries []string, all []flatColumn, exists map[string]bool) (exp
 func checkSelection(selection choice.Selection, t *table, spec *schema.Spec, names []string) error {
 	if spec != nil {
 		selection.Columns = nil
-		names = slices.Concat(names, spec.ColumnNames())
+		exists := setOf(names)
+		names = slices.Concat(names, slices.DeleteFunc(spec.ColumnNames(), func(name string) bool { return exists[name] }))
 	}
 	if t.input.Number > 0 { // a column that is not wanted need not be in every input
 		selection.OnUnknownExclusion = func(error) {}
@@ -97,7 +105,7 @@ func (t *table) declaredFields() (fields []arrow.Field, err error) {
 			return nil, fmt.Errorf("column %q: its writer's type is not known; cast it, leave it out with --exclude, or give a --spec that takes it as bytes", c.Name)
 		}
 		if own, isDeclared := declared[c.Name]; isDeclared {
-			if _, ownLists := encode.LeafOf(own); ownLists == lists {
+			if _, ownLists := encode.LeafOf(own); ownLists == lists && leaf.ID() != arrow.DECIMAL128 {
 				c.Type = own
 			}
 		}

@@ -36,7 +36,7 @@ func flatten(fields []arrow.Field, keepsWhole func(name string) bool) (columns [
 
 func (c flatColumn) appendFlat(columns []flatColumn, keepsWhole func(string) bool) []flatColumn {
 	structs := structIn(c.Type)
-	if structs == nil || keepsWhole(c.Name) || encode.IsVector(c.Type) {
+	if structs == nil || keepsWhole(c.Name) || encode.IsVector(structs) {
 		return append(columns, c)
 	}
 	isFile := encode.IsFile(structs)

@@ -49,8 +49,8 @@ type Job struct {
 
 // Spec returns the spec by which the first input would be written.
 func (j *Job) Spec(ctx context.Context) (spec *schema.Spec, err error) {
-	if given := j.Resolver.Given(); given != nil && len(j.Folders) == 0 {
-		return given, nil
+	if given := j.Resolver.Given(); given != nil && len(j.Request.Inputs) == 0 {
+		return j.Resolver.PickForReverse(given, j.Selection)
 	}
 	if len(j.Request.Inputs) == 0 {
 		return nil, inputs.ErrNone

@@ -23,7 +23,8 @@ func (j *Job) specOf(t *table) (spec *schema.Spec, err error) {
 	if err != nil && !errors.Is(err, schema.ErrNoSpec) {
 		return nil, err
 	}
-	if err := j.pickColumns(t, spec); err != nil {
+	selection, err := j.pickColumns(t, spec)
+	if err != nil {
 		return nil, err
 	}
 	if spec == nil {
@@ -31,9 +32,11 @@ func (j *Job) specOf(t *table) (spec *schema.Spec, err error) {
 	}
 	spec = j.withFolderFeatures(spec, t)
 	if given == nil {
-		err = j.Resolver.Prepare(spec)
+		if err := j.Resolver.Prepare(spec); err != nil {
+			return nil, cause.Unlabelled(schema.ErrInvalid, err)
+		}
 	}
-	return spec, cause.Unlabelled(schema.ErrInvalid, err)
+	return j.Resolver.PickForReverse(spec, selection)
 }
 
 func (j *Job) specOfTypes(t *table) (*schema.Spec, error) {

@@ -197,7 +197,7 @@ func (w *writing) copyRows(ctx context.Context, t *table, series *recordfile.Ser
 	return cmp.Or(t.Err(), ctx.Err())
 }
 
-// copyBatch writes the table's current batch, given what rows says of it.
+// copyBatch writes the table's current batch. It fills in the Batch and the End of rows.
 func copyBatch(t *table, plan *recordfile.Plan, rows encode.Rows, series *recordfile.Series) (err error) {
 	rows.Batch, err = t.prepare(t.RecordBatch())
 	if err != nil {

@@ -2,7 +2,6 @@ package tables
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -162,20 +161,27 @@ func readMetadata(source io.Reader) (metadata []byte, bodySize int64, err error)
 
 // readExactly takes memory as the bytes arrive, once the size is past that of most batches.
 func readExactly(source io.Reader, size int64) ([]byte, error) {
-	const trustedSize = 32 << 20
-	data := bytes.NewBuffer(make([]byte, 0, min(size, trustedSize)+bytes.MinRead))
-	_, err := io.CopyN(data, source, size)
-	if err == io.EOF {
-		err = errors.New("the stream is cut short, or a size in it is damaged")
+	const trustedSize, growth = 32 << 20, 16
+	var data []byte
+	for room := int64(trustedSize); int64(len(data)) < size; room *= growth {
+		grown := make([]byte, min(size, room))
+		_, err := io.ReadFull(source, grown[copy(grown, data):])
+		if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // one that wraps them is a failed read
+			return nil, errors.New("the stream is cut short, or a size in it is damaged")
+		}
+		if err != nil {
+			return nil, err
+		}
+		data = grown
 	}
-	return data.Bytes(), err
+	return data, nil
 }
 
 func damaged(cause any) error {
 	return fmt.Errorf("it is damaged, or of a kind that cannot be read: %v", cause)
 }
 
-// Guarded is for a call that works on a table's arrays or metadata. It returns a panic as damage, which arrow-go meets so.
+// Guarded is for a call that works on a table's arrays or metadata. arrow-go panics at damage, and this makes an error of that.
 func Guarded(call func() error) (err error) {
 	defer func() {
 		if damage := recover(); damage != nil {

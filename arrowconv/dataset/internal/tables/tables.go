@@ -64,8 +64,10 @@ type Table struct {
 	err   error
 	// parquet is the file, if it is of that format.
 	parquet *io.SectionReader
-	options Options
-	closers []func()
+	// parquetReader is replaced when the table is narrowed.
+	parquetReader array.RecordReader
+	options       Options
+	closers       []func()
 }
 
 // Open returns an input's table, which the caller must close.
@@ -162,7 +164,8 @@ func (t *Table) readParquet(columns []string) error {
 	if err != nil {
 		return err
 	}
-	t.closers = append(t.closers, reader.Release)
+	t.releaseParquet()
+	t.parquetReader = reader
 	t.schema = reader.Schema()
 	t.next = func() (arrow.RecordBatch, error) {
 		if reader.Next() {
@@ -171,6 +174,13 @@ func (t *Table) readParquet(columns []string) error {
 		return nil, reader.Err()
 	}
 	return nil
+}
+
+func (t *Table) releaseParquet() {
+	if t.parquetReader != nil {
+		t.parquetReader.Release()
+		t.parquetReader = nil
+	}
 }
 
 // Schema is that of the batches, with the file's metadata.
@@ -228,6 +238,7 @@ func (t *Table) CountRows() (rows int64, err error) {
 
 // Close ends the reading.
 func (t *Table) Close() {
+	t.releaseParquet()
 	for _, closer := range slices.Backward(t.closers) {
 		closer()
 	}
