@@ -172,7 +172,7 @@ func TestProgressIsShownOnlyOnATerminal(t *testing.T) {
 		cmd.Dir, cmd.Env = f.dir, append(os.Environ(), "SHELL=/bin/sh", "TOOL="+filepath.Join(binDir, "tf2arrow"))
 		return f.finish(cmd).stdout
 	}
-	kit.Mentions(t, onTerminal("in -o a/"), "\rinferring ", "\rconverting ", "of 153 B", "\rtf2arrow: 3 rows from 1 input")
+	kit.Mentions(t, onTerminal("in -o a/ --infer-records 9"), "\rinferring ", "\rconverting ", "of 153 B", "\rtf2arrow: 3 rows from 1 input")
 	kit.Mentions(t, onTerminal("in -o -"), "standard output is a terminal")
 	if quiet, logged := onTerminal("in -o b --quiet"), f.run(0, "tf2arrow", "in", "-o", "c").stderr; quiet != "" || strings.ContainsAny(logged[:len(logged)-1], "\r\n") {
 		t.Errorf("--quiet shows %q, and a log gets %q", quiet, logged)

@@ -60,19 +60,14 @@ func (c *compressor) compress(p *page, compression Compression) error {
 // them. Such a body stays where it is, as one literal.
 func (c *compressor) compressSnappy(p *page) {
 	head := binary.AppendUvarint(nil, uint64(p.rawSize))
-	// Levels and dictionaries are a small part of the work, and have the short repeats that only the slower search finds.
 	c.out = slices.Grow(c.out[:0], s2.MaxEncodedLen(len(p.levels)))
-	head = append(head, snappyElements(c.out, p.levels, s2.EncodeSnappyBetter)...)
-	encode := s2.EncodeSnappy
-	if p.form == dictionaryForm {
-		encode = s2.EncodeSnappyBetter
-	}
+	head = append(head, snappyElements(c.out, p.levels)...)
 	if size := p.body.used; size >= minStoredSize && !snappyGains(p.body.bytes()) {
 		head = binary.LittleEndian.AppendUint32(append(head, longLiteralTag), uint32(size-1))
 	} else {
 		// A body may be huge, so this room too counts against the budget.
 		room := p.body.allocator.Allocate(s2.MaxEncodedLen(size))
-		p.body.replace(snappyElements(room, p.body.bytes(), encode))
+		p.body.replace(snappyElements(room, p.body.bytes()))
 		p.body.allocator.Free(room)
 	}
 	p.levels = head
@@ -92,8 +87,8 @@ func snappyGains(data []byte) bool {
 }
 
 // snappyElements returns a snappy block without its size, in the memory of room.
-func snappyElements(room, data []byte, encode func(dst, src []byte) []byte) []byte {
-	block := encode(room[:cap(room)], data)
+func snappyElements(room, data []byte) []byte {
+	block := s2.EncodeSnappy(room[:cap(room)], data)
 	_, sizeLength := binary.Uvarint(block)
 	return block[sizeLength:]
 }

@@ -56,12 +56,12 @@ func (s *statistics) addFloats(data []byte) {
 	}
 }
 
-// floatsWithin returns how many leading bytes are surely floats within the
+// floatsWithinPlain returns how many leading bytes are surely floats within the
 // bounds, testing two at a time. It tests magnitudes: against the nearer bound
 // if the bounds enclose zero, and otherwise against both, along with the sign.
 //
 // With the bounds -2 and 5 it stops at a 3 too. The caller looks at those bytes one by one.
-func floatsWithin(data []byte, least, most int32) int {
+func floatsWithinPlain(data []byte, least, most int32) int {
 	const (
 		signs = 0x8000000080000000 // of the two floats in a word
 		both  = 0x100000001        // copies a factor to both halves of a word

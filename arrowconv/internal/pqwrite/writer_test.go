@@ -175,6 +175,15 @@ func FuzzFloatBounds(f *testing.F) {
 		if fast.nans != plain.nans || plain.nans == 0 && (fast.least != plain.least || fast.most != plain.most) {
 			t.Errorf("got %+v, want %+v", fast, plain)
 		}
+		var start statistics
+		start.addFloats(data[:len(data)/16*4])
+		for _, within := range []func([]byte, int32, int32) int{floatsWithin, floatsWithinPlain} {
+			for _, bits := range arrow.GetData[int32](data[:within(data, int32(start.least), int32(start.most))]) {
+				if order := int64(floatOrder(bits)); start.nans == 0 && (order < start.least || order > start.most) {
+					t.Fatalf("%x is taken to be within %+v", bits, start)
+				}
+			}
+		}
 	})
 }
 

@@ -128,20 +128,21 @@ func (s *Scanner) Int64ListRun(cells []Cell, out []int64, base int64, ends []int
 	buf, n := s.Buf, 0
 	cells = cells[:min(len(cells), len(ends))]
 	for i, c := range cells {
-		if c.Len < 2 || c.Len > maxShortFeature || n+maxShortFeature > len(out) {
+		start, end := int(c.Start), int(c.Start+c.Len)
+		if c.Len < 2 || c.Len == 3 || c.Len > maxShortFeature || n+maxShortFeature > len(out) || end+readSlack > len(buf) {
 			return i
 		}
-		feature := buf[c.Start : c.Start+c.Len]
-		if len(feature) != 2 || binary.LittleEndian.Uint16(feature) != tag3 {
-			if len(feature) <= 4 || binary.LittleEndian.Uint32(feature) != shortHead(tag3, c.Len) || feature[len(feature)-1] >= 0x80 {
-				return i
-			}
-			count, ok := decodeShortVarints(out[n:], feature[4:])
-			if !ok {
-				return i
-			}
-			n += count
+		// An empty list has only half a head. It takes the same way as the others, since a branch would mispredict.
+		headSize := min(c.Len, 4)
+		head := binary.LittleEndian.Uint32(buf[start : start+4])
+		if (head^shortHead(tag3, c.Len))&uint32(lowBytes[headSize]) != 0 || buf[end-1] >= 0x80 {
+			return i
 		}
+		count, ok := decodeShortVarints(out[n:], buf[start+int(headSize):end])
+		if !ok {
+			return i
+		}
+		n += count
 		ends[i] = base + int64(n)
 	}
 	return len(cells)

@@ -9,15 +9,18 @@ import (
 
 const highBits = 0x8080808080808080
 
+// A vector loop needs this many bytes of capacity after its input, and this many integers after its output.
+const readSlack, writeSlack = 16, 8
+
 var errVarint = fmt.Errorf("%w: a packed integer is cut short or longer than 64 bits", ErrMalformed)
 
 // MaxVarints returns the room that DecodeVarints needs.
 func MaxVarints(packed []byte) int {
 	if len(packed) <= 4096 {
-		return len(packed)
+		return len(packed) + writeSlack
 	}
 	n, _ := countEnds(packed)
-	return n
+	return n + writeSlack
 }
 
 // countEnds counts the bytes that end a varint, and reports whether a varint may be too long.
@@ -74,10 +77,10 @@ func DecodeVarints(out []int64, packed []byte) (int, error) {
 	return n, nil
 }
 
-// decodeShortVarints does not branch on the data, which for ids of mixed length
+// decodeShortVarintsPlain does not branch on the data, which for ids of mixed length
 // would mispredict on most values. The last byte must end a varint. The result
 // holds only if no varint has ten bytes or more.
-func decodeShortVarints(out []int64, packed []byte) (n int, ok bool) {
+func decodeShortVarintsPlain(out []int64, packed []byte) (n int, ok bool) {
 	var value, shift, shifts int64
 	for _, b := range packed {
 		more := int64(int8(b)) >> 7
