@@ -8,7 +8,7 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
 )
 
-// A flagGroup is the flags under one heading of --help, in their order there.
+// A flagGroup is the flags under one heading of --help, in their order there. Those without a heading are not shown.
 type flagGroup struct {
 	heading string
 	set     *pflag.FlagSet
@@ -31,7 +31,7 @@ func (f *flags) define() {
 	f.defineTraining(f.addGroup("Batches for training, in one output"))
 	f.defineBadRecords(f.addGroup("Bad records"))
 	f.defineRunning(f.addGroup("Running"))
-	f.defineScheduling(f.addGroup("For Spark and other schedulers"))
+	f.defineScheduling(f.addGroup(""))
 }
 
 func (f *flags) defineCommon(s *pflag.FlagSet) {
@@ -141,7 +141,4 @@ func (f *flags) defineScheduling(s *pflag.FlagSet) {
 	s.BoolVar(&f.printTable, "print-table", false, "print the listed inputs and the settled columns as JSON, and stop")
 	s.BoolVar(&f.printCounted, "print-counted-table", false, "print the same with the rows of each input, and stop")
 	s.StringVar(&f.tableFile, "table", "", "a file with a printed table, which stands for the inputs and the spec")
-	for _, name := range []string{"inputs-json", "hosted", "host-fd", "print-table", "print-counted-table", "table"} {
-		s.Lookup(name).Hidden = true
-	}
 }

@@ -35,7 +35,9 @@ Examples:
   {tool} data/ -o out/ --resume --max-bad-records 100 --report report.json
   {tool} daily/ -o lake/ --append                 add what is new, every night
 
-{flags}` + exitHelp
+{flags}To spread one job over machines, see --print-plan and --print-survey in docs/spark.md.
+
+` + exitHelp
 
 const exitHelp = "Exit status: 0 done, 1 bad data or I/O, 2 bad usage or spec, 130 interrupted.\n"
 
@@ -49,6 +51,9 @@ func (f *flags) usages() string {
 	const width = 100
 	var out strings.Builder
 	for _, group := range f.groups {
+		if group.heading == "" {
+			continue
+		}
 		shown := pflag.NewFlagSet(group.heading, pflag.ContinueOnError)
 		shown.SortFlags = false
 		group.set.VisitAll(func(flag *pflag.Flag) { shown.AddFlag(asShown(*flag)) })

@@ -30,14 +30,16 @@ type Tool struct {
 	name       string
 	format     dataset.Format
 	formatName string
+	// action is a field so that each command links only its own.
+	action func(context.Context, Tool, Buckets, []string, *console.Console) error
 	// readParquet is set for the one that writes TFRecord.
 	readParquet dataset.ParquetReader
 }
 
 // The tools that read TFRecord.
 var (
-	Arrow   = Tool{name: "tf2arrow", format: dataset.IPC, formatName: "Arrow IPC"}
-	Parquet = Tool{name: "tf2parquet", format: dataset.Parquet, formatName: "Parquet"}
+	Arrow   = Tool{name: "tf2arrow", format: dataset.IPC, formatName: "Arrow IPC", action: run}
+	Parquet = Tool{name: "tf2parquet", format: dataset.Parquet, formatName: "Parquet", action: run}
 )
 
 // usageError is a fault in the arguments.
@@ -60,11 +62,7 @@ func Main(tool Tool, buckets Buckets, args []string) int {
 	signal.Ignore(syscall.SIGPIPE)
 
 	messages := console.New(tool.name)
-	action := run
-	if tool.readParquet != nil {
-		action = runReverse
-	}
-	err := action(ctx, tool, buckets, args, messages)
+	err := tool.action(ctx, tool, buckets, args, messages)
 	switch {
 	case err == nil:
 		return exitDone

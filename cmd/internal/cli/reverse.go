@@ -28,7 +28,7 @@ Examples:
 
 // Reverse returns the tool parquet2tf. The reader is an argument so that only that command links it.
 func Reverse(readParquet dataset.ParquetReader) Tool {
-	return Tool{name: "parquet2tf", readParquet: readParquet}
+	return Tool{name: "parquet2tf", action: runReverse, readParquet: readParquet}
 }
 
 // parseReverseFlags keeps the values in a Job, as far as it has them.
