@@ -116,11 +116,13 @@ class Back(Case):
         self.assertEqual(self.records(path, "--exclude", "s/when,wait,m"), framed([example({"_file": strings("mine"), "s/a": ints(1)})]))
         self.assertEqual(self.records(path, "--columns", "s", "--exclude", "*/w*"), framed([example({"s/a": ints(1)})]))
         self.assertIn(b'the columns are "s/a", "s/when", "wait"', back(path, "--columns", "nothing", "-o", "-").stderr)
-        self.assertIn(b"--format sequence_example", subprocess.run([BIN / "parquet2tf", path, "--columns", "m", "-o", "-"], capture_output=True).stderr)
+        with_hints = subprocess.run([BIN / "parquet2tf", path, "--columns", "m", "-o", "-"], capture_output=True)
+        self.assertIn(b"--format sequence_example", with_hints.stderr)
 
     def test_a_struct_is_picked_by_its_name_under_a_spec_too(self):
         path = self.dir / "in.parquet"
-        pq.write_table(pa.table({"s": [{"a": 1, "b": 2}], "image": [{"bytes": b"x", "path": "p"}], "size": [{"path": "q", "bytes": 3}]}), path)
+        row = {"s": {"a": 1, "b": 2}, "image": {"bytes": b"x", "path": "p"}, "size": {"path": "q", "bytes": 3}}
+        pq.write_table(pa.Table.from_pylist([row]), path)
         spec = self.write("spec.json", back(path, "--print-spec").stdout)
         for flags, want in {
             ("--columns", "s"): {"s/a": ints(1), "s/b": ints(2)},

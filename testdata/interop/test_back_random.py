@@ -101,7 +101,8 @@ def write_with_polars(rng, table, path, codec):
 
 
 def write_arrow(rng, table, path, codec):
-    with pa.ipc.new_file(path, table.schema, options=pa.ipc.IpcWriteOptions(compression=codec if codec in ("lz4", "zstd") else None)) as file:
+    options = pa.ipc.IpcWriteOptions(compression=codec if codec in ("lz4", "zstd") else None)
+    with pa.ipc.new_file(path, table.schema, options=options) as file:
         file.write_table(table, max_chunksize=rng.choice([7, 10_000]))
 
 

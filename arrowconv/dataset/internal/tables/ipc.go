@@ -166,7 +166,7 @@ func readExactly(source io.Reader, size int64) ([]byte, error) {
 	for room := int64(trustedSize); int64(len(data)) < size; room *= growth {
 		grown := make([]byte, min(size, room))
 		_, err := io.ReadFull(source, grown[copy(grown, data):])
-		if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // one that wraps them is a failed read
+		if err == io.EOF || err == io.ErrUnexpectedEOF {
 			return nil, errors.New("the stream is cut short, or a size in it is damaged")
 		}
 		if err != nil {
