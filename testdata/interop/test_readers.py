@@ -103,11 +103,13 @@ class Directories(Case):
             out, ipc = self.dir / f"{layout}-parquet", self.dir / f"{layout}-ipc"
             run("tf2parquet", self.dir / layout, "-o", f"{out}/")
             run("tf2arrow", self.dir / layout, "-o", f"{ipc}/")
+            # polars needs a glob beside the list of splits, which these folders' names call for.
+            parquet_files, ipc_files = (out / "*.parquet", ipc / "*.arrow") if layout == "plain" else (out, ipc)
             for reader, found in {
-                "pyarrow": pq.read_table(out)["n"].to_pylist(), "polars": pl.read_parquet(out)["n"].to_list(),
+                "pyarrow": pq.read_table(out)["n"].to_pylist(), "polars": pl.read_parquet(parquet_files)["n"].to_list(),
                 "duckdb": [n for n, in duck().read_parquet(f"{out}/**/*.parquet").select("n").fetchall()],
                 "spark": [row.n for row in spark_rows(out)],
                 "pyarrow ipc": ds.dataset(ipc, format="ipc").to_table()["n"].to_pylist(),
-                "polars ipc": pl.scan_ipc(ipc).collect()["n"].to_list(),
+                "polars ipc": pl.scan_ipc(ipc_files).collect()["n"].to_list(),
             }.items():
                 self.assertEqual(sorted(found), list(range(20)), f"{layout}, {reader}")

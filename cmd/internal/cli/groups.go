@@ -141,4 +141,7 @@ func (f *flags) defineScheduling(s *pflag.FlagSet) {
 	s.BoolVar(&f.printTable, "print-table", false, "print the listed inputs and the settled columns as JSON, and stop")
 	s.BoolVar(&f.printCounted, "print-counted-table", false, "print the same with the rows of each input, and stop")
 	s.StringVar(&f.tableFile, "table", "", "a file with a printed table, which stands for the inputs and the spec")
+	for _, name := range []string{"inputs-json", "hosted", "host-fd", "print-table", "print-counted-table", "table"} {
+		s.Lookup(name).Hidden = true
+	}
 }
