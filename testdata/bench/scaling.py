@@ -21,7 +21,7 @@ DATASETS = ["tabular", "shuffled", "gzip", "sequences", "embeddings", "images", 
 STAGES = {
     "Kernel's write": "syscall.write",
     "Reading turn": "tfrecord.(*Reader).ReadBlock",
-    "Consumer": "dataset.(*conversion).read",
+    "Consumer": "run.(*Runner).convertGroup",
     "Parquet output": "pqwrite.(*Writer).writeGroups",
 }
 
