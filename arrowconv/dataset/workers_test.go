@@ -38,7 +38,7 @@ func TestDefaultFlagsKeepEveryCoreOfALargeMachineBusy(t *testing.T) {
 		t.Run(c.output, func(t *testing.T) {
 			j := job(c.output, c.input)
 			// Each worker stops as it starts to decode.
-			j.Allocator = kit.NewCrowd(t, cores).Allocator(memory.DefaultAllocator, math.MaxInt)
+			j.Allocator = kit.NewCrowd(t, cores).Allocator(memory.DefaultAllocator, 0, math.MaxInt)
 			if report := kit.Must(dataset.Convert(t.Context(), j))(t); report.Rows != c.rows {
 				t.Errorf("%d rows, want %d", report.Rows, c.rows)
 			}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -180,4 +182,19 @@ func TestSweepRemovesOnlyWhatWritersLeft(t *testing.T) {
 	}
 	kit.Check(t, Local().Sweep("."))
 	kit.Equal(t, files(t, "."), []string{".tfarrow-notes.tmp=mine"})
+}
+
+func TestPartsAreWrittenInOrderHoweverMany(t *testing.T) {
+	inTempDir(t)
+	var parts [][]byte
+	for i := range 3000 {
+		parts = append(parts, []byte(strings.Repeat(strconv.Itoa(i), i%3)))
+	}
+	w := start(t, Local(), "file", "first", false).(*localWriter)
+	kit.Check(t, w.WriteParts(parts))
+	kit.Check(t, w.Commit())
+	kit.Equal(t, files(t, "."), []string{"file=first" + string(slices.Concat(parts...))})
+	if w.WriteParts(parts) == nil {
+		t.Error("a closed file takes more parts")
+	}
 }

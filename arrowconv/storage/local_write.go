@@ -79,6 +79,20 @@ func (w *localWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// WriteParts writes several slices, with as few system calls as it can.
+func (w *localWriter) WriteParts(parts [][]byte) error {
+	written, err := writeVector(w.file, parts)
+	w.writeBack.note(w.file, written)
+	for _, part := range parts {
+		skipped := min(written, len(part))
+		written -= skipped
+		if err == nil && skipped < len(part) {
+			_, err = w.Write(part[skipped:])
+		}
+	}
+	return err
+}
+
 func (w *localWriter) Sync() error {
 	if w.synced {
 		return nil

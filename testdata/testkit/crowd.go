@@ -47,19 +47,19 @@ func (c *Crowd) Join() {
 	<-c.gate
 }
 
-// Allocator returns one that joins the crowd before it allocates fewer than below bytes.
-func (c *Crowd) Allocator(allocator memory.Allocator, below int) memory.Allocator {
-	return crowdedAllocator{Allocator: allocator, crowd: c, below: below}
+// Allocator returns one that joins the crowd before it allocates from least to most bytes.
+func (c *Crowd) Allocator(allocator memory.Allocator, least, most int) memory.Allocator {
+	return crowdedAllocator{Allocator: allocator, crowd: c, least: least, most: most}
 }
 
 type crowdedAllocator struct {
 	memory.Allocator
-	crowd *Crowd
-	below int
+	crowd       *Crowd
+	least, most int
 }
 
 func (a crowdedAllocator) Allocate(size int) []byte {
-	if size < a.below {
+	if a.least <= size && size <= a.most {
 		a.crowd.Join()
 	}
 	return a.Allocator.Allocate(size)

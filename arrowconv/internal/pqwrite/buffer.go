@@ -36,17 +36,12 @@ func (b *buffer) extend(n int) []byte {
 	return b.all[b.used-n : b.used]
 }
 
-// replace makes data, which may lie in the buffer, its contents.
-func (b *buffer) replace(data []byte) {
-	replaced := bufferOf(b.allocator, data)
-	b.free()
-	*b = replaced
-}
-
 // shrink gives memory back if much of it is unused.
 func (b *buffer) shrink() {
 	if len(b.all) > b.used+b.used/3+readSlack {
-		b.replace(b.bytes())
+		tight := bufferOf(b.allocator, b.bytes())
+		b.free()
+		*b = tight
 	}
 }
 

@@ -50,7 +50,7 @@ func (c *chunk) applyDictionary(p *page, isEarly bool, scratch *scratch) {
 // suitsDictionary leaves out what seldom repeats: blobs, and the floats of vectors.
 func (l *leaf) suitsDictionary(first *page) bool {
 	if l.physical == byteArrayType {
-		return first.body.used < blobSize*first.values
+		return first.body.size() < blobSize*first.values
 	}
 	return l.physical != booleanType && (!l.isFloat() || l.maxRep == 0)
 }
@@ -91,7 +91,7 @@ func (c *chunk) dictionaryPays(p *page, indexBytes int, isEarly bool) bool {
 	d := &c.dictionary
 	addedCount := d.table.count() - d.count
 	addedBytes := len(d.table.plain()) - d.size
-	savesAnEighth := addedBytes+indexBytes < p.body.used-p.body.used/8
+	savesAnEighth := addedBytes+indexBytes < p.body.size()-p.body.size()/8
 	hasRepeats := addedCount < p.values-p.values/50 // over 2% of the values
 	return savesAnEighth || isEarly && hasRepeats
 }
@@ -127,7 +127,7 @@ func (c *chunk) writeDictionary(plain []byte, count int, scratch *scratch) {
 	d := &c.dictionary
 	c.placeDictionary()
 	d.page.entries = count
-	d.page.body = bufferOf(c.writer.allocator, plain)
+	d.page.body = bodyOf(c.writer.allocator, plain)
 	c.complete(d.page, scratch)
 }
 

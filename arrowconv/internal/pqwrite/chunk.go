@@ -8,7 +8,7 @@ import (
 // inlinePageBytes is the size up to which a page is not worth a task of its own.
 const inlinePageBytes = 64 << 10
 
-// A chunk is one leaf's part of a row group. Only its strand touches it, but for its last two fields.
+// A chunk is one leaf's part of a row group. Only its strand touches it, but for its last three fields.
 type chunk struct {
 	writer *Writer
 	group  *rowGroup
@@ -17,7 +17,10 @@ type chunk struct {
 	// The page in the making.
 	counts   pageCounts
 	rep, def levelEncoder
-	values   buffer
+	values   body
+	// If the leaf's levels are constant, these are those of the last page, and its rows. The next mostly has as many.
+	lastLevels []byte
+	lastRows   int
 
 	dictionary chunkDictionary
 	hasPage    bool
@@ -26,6 +29,7 @@ type chunk struct {
 
 	// The pool's lock guards these.
 	pages      []*page // not yet written, in the order of the file
+	stored     int64   // the size of its finished pages, written or not
 	isComplete bool    // no more will come
 }
 
@@ -36,7 +40,7 @@ func newChunk(w *Writer, g *rowGroup, l *leaf) *chunk {
 		leaf:   l,
 		rep:    levelEncoder{width: bits.Len8(l.maxRep)},
 		def:    levelEncoder{width: bits.Len8(l.maxDef)},
-		values: buffer{allocator: w.allocator},
+		values: body{own: buffer{allocator: w.allocator}},
 	}
 }
 
@@ -76,14 +80,14 @@ func (c *chunk) addEntries(s *shredder, from, to int, runs []run) error {
 	} else {
 		c.def.add(s.def[from:to])
 	}
-	return c.leaf.gather(&c.values, runs)
+	return c.leaf.gather(&c.values, runs, c.writer.limits.loanBytes)
 }
 
 // hasFullPage is asked where a segment ends. Pages of few rows let a filter
 // skip more, but are not worth their header if they hold next to nothing.
 func (c *chunk) hasFullPage() bool {
 	limits := &c.writer.limits
-	size := c.values.used + len(c.rep.out) + len(c.def.out)
+	size := c.values.size() + len(c.rep.out) + len(c.def.out)
 	return size >= limits.pageBytes || c.counts.entries >= limits.pageEntries ||
 		int64(c.counts.rows) >= limits.segmentRows && size >= limits.leastPageBytes
 }
@@ -93,24 +97,24 @@ func (c *chunk) endPage(isEarly bool, scratch *scratch) {
 	p := &page{pageCounts: c.counts, isFirst: !c.hasPage, levels: c.takeLevels(), body: c.values}
 	c.hasPage = true
 	c.counts = pageCounts{}
-	c.values = buffer{allocator: c.writer.allocator, expected: min(p.body.used+p.body.used/8, 4<<20)}
+	copied := p.body.own.used
+	c.values = body{own: buffer{allocator: c.writer.allocator, expected: min(copied+copied/8, 4<<20)}}
 	c.applyDictionary(p, isEarly, scratch)
 	c.enqueue(p)
 	c.complete(p, scratch)
 }
 
-func (c *chunk) takeLevels() (levels []byte) {
-	switch {
-	case c.leaf.maxRep == 0:
-	case c.leaf.constant != nil:
-		levels = appendLevels(levels, c.leaf.constant.encodeRepetition(c.counts.rows))
-	default:
-		levels = appendLevels(levels, c.rep.finish())
+// takeLevels returns the levels of the page in the making, which other pages may share.
+func (c *chunk) takeLevels() []byte {
+	def := c.def.finish()
+	if c.leaf.constant == nil {
+		return c.leaf.joinLevels(c.rep.finish(), def)
 	}
-	if c.leaf.maxDef > 0 {
-		levels = appendLevels(levels, c.def.finish())
+	if c.counts.rows != c.lastRows {
+		c.lastRows = c.counts.rows
+		c.lastLevels = c.leaf.joinLevels(c.leaf.constant.encodeRepetition(c.lastRows), def)
 	}
-	return levels
+	return c.lastLevels
 }
 
 // enqueue gives a page its place in the file.
@@ -131,12 +135,13 @@ func (c *chunk) complete(p *page, own *scratch) {
 		})
 		p.isFinished = true
 		w.footprint.add(size)
+		c.stored += p.storedSize()
 		c.group.stored += p.storedSize()
 		w.unwritten += p.storedSize()
 	}
 	w.pool.Lock()
 	defer w.pool.Unlock()
-	if p.body.used <= inlinePageBytes {
+	if p.body.size() <= inlinePageBytes {
 		task(own)
 	} else {
 		w.submit(task)
@@ -160,6 +165,7 @@ func (c *chunk) finish(scratch *scratch) {
 	c.values.free()
 	c.rep.out = nil
 	c.def.out = nil
+	c.lastLevels = nil
 	c.closeDictionary(scratch)
 	c.writer.pool.Lock()
 	defer c.writer.pool.Unlock()

@@ -14,9 +14,10 @@ import (
 const (
 	// minStoredSize is the least body that snappy leaves as it is, if it would gain next to nothing.
 	minStoredSize = 16 << 10
-	// It is tried in parts of these sizes.
-	firstProbe = 8 << 10
-	laterProbe = 256 << 10
+	// Its gain is estimated for the body's first bytes, and then for a longer probe in every stride.
+	firstProbe  = 8 << 10
+	laterProbe  = 64 << 10
+	probeStride = 256 << 10
 	// longLiteralTag starts a snappy literal whose length, less one, follows in four bytes.
 	longLiteralTag = 63 << 2
 	// zstdWindow covers a usual page. The default would take 16 MiB for each worker.
@@ -62,26 +63,32 @@ func (c *compressor) compressSnappy(p *page) {
 	head := binary.AppendUvarint(nil, uint64(p.rawSize))
 	c.out = slices.Grow(c.out[:0], s2.MaxEncodedLen(len(p.levels)))
 	head = append(head, snappyElements(c.out, p.levels)...)
-	if size := p.body.used; size >= minStoredSize && !snappyGains(p.body.bytes()) {
+	if size := p.body.size(); size >= minStoredSize && !c.snappyGains(&p.body) {
 		head = binary.LittleEndian.AppendUint32(append(head, longLiteralTag), uint32(size-1))
 	} else {
 		// A body may be huge, so this room too counts against the budget.
-		room := p.body.allocator.Allocate(s2.MaxEncodedLen(size))
+		room := p.body.own.allocator.Allocate(s2.MaxEncodedLen(size))
 		p.body.replace(snappyElements(room, p.body.bytes()))
-		p.body.allocator.Free(room)
+		p.body.own.allocator.Free(room)
 	}
 	p.levels = head
 }
 
-// snappyGains reports whether snappy would shrink some part of data. It skips
-// quickly through a part that it cannot, and stops at the first that it can.
-func snappyGains(data []byte) bool {
-	for size := firstProbe; len(data) > 0; size = laterProbe {
-		part := data[:min(size, len(data))]
-		if estimate := s2.EstimateBlockSize(part); estimate >= 0 && estimate < len(part)-len(part)/64 {
+// snappyGains reports whether snappy would shrink some sample of a body. The estimate
+// skips quickly through one that it cannot. A probe is long enough to hold a vector twice.
+func (c *compressor) snappyGains(b *body) bool {
+	gains := func(from, size int) bool {
+		probe := b.window(from, min(from+size, b.size()), &c.in)
+		estimate := s2.EstimateBlockSize(probe)
+		return estimate >= 0 && estimate < len(probe)-len(probe)/64
+	}
+	if gains(0, firstProbe) {
+		return true
+	}
+	for from := firstProbe; from < b.size(); from += probeStride {
+		if gains(from, laterProbe) {
 			return true
 		}
-		data = data[len(part):]
 	}
 	return false
 }

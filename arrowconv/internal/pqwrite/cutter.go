@@ -18,6 +18,8 @@ type limits struct {
 	pageEntries int
 	// A row group ends with the segment in which it reaches either of these.
 	groupBytes, groupRows int64
+	// loanBytes is the mean size from which a page borrows blobs or runs of numbers. It changes no byte of the file.
+	loanBytes int
 }
 
 // limitsFor gives a wide schema longer segments, so that the work per column
@@ -31,6 +33,7 @@ func limitsFor(leaves int) limits {
 		pageEntries:    1 << 24,
 		groupBytes:     64 << 20,
 		groupRows:      1 << 20,
+		loanBytes:      16 << 10,
 	}
 }
 

@@ -54,20 +54,21 @@ func (d *numberDictionary[T]) memory() int64 {
 }
 
 func (d *numberDictionary[T]) index(out []uint32, p *page) bool {
-	values := arrow.GetData[T](p.body.bytes())
 	// The table of small integers is to be no larger than a few pages.
-	smallLimit := int64(max(len(d.small), min(maxSmallInt, 8*len(values))))
+	smallLimit := int64(max(len(d.small), min(maxSmallInt, 8*p.values)))
+	indexBatch := d.indexHashed
 	if d.boundsAreValues && p.bounds.least >= 0 && p.bounds.most < smallLimit {
 		d.updateSmall(int(p.bounds.most))
-		d.indexSmall(out, values)
-		return len(d.plain()) <= maxDictionaryBytes
+		indexBatch = d.indexSmall
 	}
-	for batch := range slices.Chunk(values, probeBatch) {
-		d.indexHashed(out[:len(batch)], batch)
-		if len(d.plain()) > maxDictionaryBytes {
-			return false
+	for part := range p.body.parts() {
+		for batch := range slices.Chunk(arrow.GetData[T](part), probeBatch) {
+			indexBatch(out[:len(batch)], batch)
+			if len(d.plain()) > maxDictionaryBytes {
+				return false
+			}
+			out = out[len(batch):]
 		}
-		out = out[len(batch):]
 	}
 	return true
 }

@@ -3,6 +3,7 @@ package pqwrite
 import (
 	"bufio"
 	"io"
+	"slices"
 )
 
 const magic = "PAR1"
@@ -13,9 +14,15 @@ const (
 	dictionaryPageType = 2
 )
 
+// A partsWriter takes several slices at once, so that they need neither a copy nor a system call each.
+type partsWriter interface {
+	WriteParts(parts [][]byte) error
+}
+
 // A fileWriter lays pages out in the file, and gathers what the footer says of them.
 type fileWriter struct {
 	out         *bufio.Writer
+	direct      partsWriter // the same destination, if it has that method
 	offset      int64
 	layout      *layout
 	compression Compression
@@ -53,6 +60,7 @@ type pageIndex struct {
 
 func newFileWriter(w io.Writer, l *layout, compression Compression) *fileWriter {
 	f := &fileWriter{out: bufio.NewWriterSize(w, 64<<10), layout: l, compression: compression, thrift: newThriftWriter()}
+	f.direct, _ = w.(partsWriter)
 	_ = f.write([]byte(magic)) // only buffered
 	return f
 }
@@ -76,7 +84,15 @@ func (f *fileWriter) writePage(p *page) error {
 		storedSize: int64(len(header)) + p.storedSize(),
 		rawSize:    int64(len(header) + p.rawSize),
 	})
-	return f.write(header, p.levels, p.body.bytes())
+	parts := slices.AppendSeq([][]byte{header, p.levels}, p.body.parts())
+	if f.direct == nil || len(p.body.loans) == 0 {
+		return f.write(parts...)
+	}
+	if err := f.out.Flush(); err != nil {
+		return err
+	}
+	f.offset += int64(len(header)) + p.storedSize()
+	return f.direct.WriteParts(parts)
 }
 
 // describePage writes a PageHeader.

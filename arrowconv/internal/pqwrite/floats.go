@@ -41,7 +41,7 @@ const infinityBits = 0x7f800000
 func (s *statistics) addFloats(data []byte) {
 	const stride = 64
 	for len(data) > 0 {
-		if s.hasBounds {
+		if s.hasBounds && s.nans == 0 {
 			data = data[floatsWithin(data, int32(s.least), int32(s.most)):]
 		}
 		block := data[:min(len(data), stride)]

@@ -11,8 +11,8 @@ import (
 // lengthSize is what a plain-encoded string takes besides its bytes.
 const lengthSize = 4
 
-// gather appends the values of some runs.
-func (l *leaf) gather(dst *buffer, runs []run) error {
+// gather appends the values of some runs. It borrows them if that takes loans of loanBytes on average.
+func (l *leaf) gather(dst *body, runs []run, loanBytes int) error {
 	size := 0
 	for _, r := range runs {
 		size += l.gatheredSize(r)
@@ -20,14 +20,53 @@ func (l *leaf) gather(dst *buffer, runs []run) error {
 	if size == 0 {
 		return nil
 	}
-	out := dst.extend(size)
+	if l.mayBorrow(runs, size/loanBytes) {
+		for _, r := range runs {
+			borrowRun(dst, r)
+		}
+		return nil
+	}
+	out := dst.own.extend(size)
 	for _, r := range runs {
-		if err := l.gatherRun(out, r); err != nil {
+		written, err := l.gatherRun(out, r)
+		if err != nil {
 			return err
 		}
-		out = out[l.gatheredSize(r):]
+		out = out[written:]
 	}
 	return nil
+}
+
+// mayBorrow reports whether the batches have the values as they are gathered, in no more than maxLoans stretches.
+func (l *leaf) mayBorrow(runs []run, maxLoans int) bool {
+	if l.physical == booleanType || l.convert != nil && !l.isNarrow() {
+		return false
+	}
+	loans := 0
+	for _, r := range runs {
+		if l.physical == byteArrayType {
+			loans += r.to - r.from
+		} else {
+			loans++
+		}
+		if loans > maxLoans || r.array.owner == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func borrowRun(dst *body, r run) {
+	v := r.array
+	if !v.isString() {
+		dst.borrow(v.data[r.from*v.bits/8:r.to*v.bits/8], v.owner)
+		return
+	}
+	for i := r.from; i < r.to; i++ {
+		blob := v.data[v.start(i):v.start(i+1)]
+		binary.LittleEndian.PutUint32(dst.own.extend(lengthSize), uint32(len(blob)))
+		dst.borrow(blob, v.owner)
+	}
 }
 
 func (l *leaf) gatheredSize(r run) int {
@@ -41,27 +80,27 @@ func (l *leaf) gatheredSize(r run) int {
 	return count * max(l.width, 1)
 }
 
-func (l *leaf) gatherRun(out []byte, r run) error {
+// gatherRun returns how many bytes it has written.
+func (l *leaf) gatherRun(out []byte, r run) (int, error) {
 	v := r.array
 	switch {
 	case v.ends32 != nil:
-		gatherStrings(out, v.data, v.ends32[r.from:r.to+1])
+		return gatherStrings(out, v.data, v.ends32[r.from:r.to+1]), nil
 	case v.ends64 != nil:
-		gatherStrings(out, v.data, v.ends64[r.from:r.to+1])
+		return gatherStrings(out, v.data, v.ends64[r.from:r.to+1]), nil
 	case l.physical == booleanType:
 		for i := r.from; i < r.to; i++ {
 			out[i-r.from] = v.data[i>>3] >> (i & 7) & 1
 		}
+		return r.to - r.from, nil
 	case l.convert != nil && !l.isNarrow():
-		return l.convert(out, v.data[r.from*l.arrowWidth:r.to*l.arrowWidth])
-	default:
-		copy(out, v.data[r.from*v.bits/8:r.to*v.bits/8])
+		return l.gatheredSize(r), l.convert(out, v.data[r.from*l.arrowWidth:r.to*l.arrowWidth])
 	}
-	return nil
+	return copy(out, v.data[r.from*v.bits/8:r.to*v.bits/8]), nil
 }
 
-// gatherStrings may write up to readSlack bytes past the last string.
-func gatherStrings[T int32 | int64](out, data []byte, offsets []T) {
+// gatherStrings returns the size of the strings. It may write up to readSlack bytes more.
+func gatherStrings[T int32 | int64](out, data []byte, offsets []T) int {
 	out = out[:cap(out)]
 	at := 0
 	start := int(offsets[0])
@@ -81,6 +120,7 @@ func gatherStrings[T int32 | int64](out, data []byte, offsets []T) {
 		at += lengthSize + length
 		start += length
 	}
+	return at
 }
 
 // nextString splits gathered strings into the first and the rest.

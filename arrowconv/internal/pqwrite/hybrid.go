@@ -56,13 +56,17 @@ func appendPacked[T unsigned](dst []byte, indices []T, width int, pack func([]by
 // findRun returns the first run of at least two groups that starts at a whole group, or len(indices) twice.
 func findRun[T unsigned](indices []T) (start, end int) {
 	const least = 2 * groupSize
-	for ; start+least <= len(indices); start += groupSize {
-		g := (*[least]T)(indices[start:])
-		if (g[0]^g[3])|(g[0]^g[7])|(g[0]^g[11])|(g[0]^g[15]) != 0 {
+	data := arrow.GetBytes(indices)
+	groupBytes := groupSize * binary.Size(T(0))
+	for ; len(data) >= 2*groupBytes; data, start = data[groupBytes:], start+groupSize {
+		// In a run, all words of the two groups are equal. Comparing a few rules out nearly every start.
+		first := binary.LittleEndian.Uint64(data) ^ binary.LittleEndian.Uint64(data[2*groupBytes-wordSize:])
+		last := binary.LittleEndian.Uint64(data[groupBytes-wordSize:]) ^ binary.LittleEndian.Uint64(data[groupBytes:])
+		if first|last != 0 {
 			continue
 		}
 		end = start + 1
-		for end < len(indices) && indices[end] == g[0] {
+		for end < len(indices) && indices[end] == indices[start] {
 			end++
 		}
 		if end-start >= least {

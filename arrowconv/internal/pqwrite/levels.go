@@ -2,11 +2,17 @@ package pqwrite
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
-// maxLiteralGroups is how many bit-packed groups a header of one byte can count.
-const maxLiteralGroups = 63
+const (
+	// maxLiteralGroups is how many bit-packed groups a header of one byte can count.
+	maxLiteralGroups = 63
+	// leastRunBytes is what equal levels must take packed, to be written as a run. Shorter runs save
+	// a few bytes, but each costs a mispredicted branch, here and in every reader.
+	leastRunBytes = 16
+)
 
 // A levelEncoder writes levels in the hybrid encoding as they come. It works on
 // groups of eight, each a word with a byte per level, so that its output
@@ -88,10 +94,9 @@ func (e *levelEncoder) addGroups(word uint64, count int) {
 	}
 }
 
-// endRun writes the run, or packs its groups if that is shorter.
+// endRun writes the run, or packs its groups if it is short.
 func (e *levelEncoder) endRun() {
-	const runCost = 4 // with the header of the literal after it
-	if e.runGroups*e.width >= runCost {
+	if e.runGroups*e.width >= leastRunBytes {
 		e.writeRun(groupSize * e.runGroups)
 		return
 	}
@@ -107,7 +112,7 @@ func (e *levelEncoder) writeRun(count int) {
 	e.literalGroups = 0
 }
 
-func isUniform(group uint64) bool { return group == (group&0xff)*everyByte }
+func isUniform(group uint64) bool { return group == bits.RotateLeft64(group, 8) }
 
 func countEqualGroups(levels []byte, group uint64) (count int) {
 	for ; len(levels) >= groupSize && binary.LittleEndian.Uint64(levels) == group; levels = levels[groupSize:] {
@@ -119,28 +124,39 @@ func countEqualGroups(levels []byte, group uint64) (count int) {
 // pack adds a group to the literal.
 func (e *levelEncoder) pack(group uint64) {
 	e.openLiteral()
-	e.out = binary.LittleEndian.AppendUint64(e.out, packGroup(group, e.width))[:len(e.out)+e.width]
+	e.out = binary.LittleEndian.AppendUint64(e.out, gapsOf(e.width).pack(group))[:len(e.out)+e.width]
 	e.countLiteral(1)
 }
 
-// packMixed is pack for the leading groups whose levels are not all the same, as far as one literal takes them. It returns the rest.
+// packMixed is pack for a group whose levels are not all the same, and for those after it, as far as
+// one literal takes them. It returns the rest, which starts with any groups that may belong to a run.
 func (e *levelEncoder) packMixed(levels []byte) []byte {
 	e.openLiteral()
 	width := e.width
 	most := min(len(levels)/groupSize, maxLiteralGroups-e.literalGroups)
 	e.out = slices.Grow(e.out, most*width+wordSize)
-	out := e.out[len(e.out):cap(e.out)]
-	count := 0
-	for ; count < most; count++ {
-		group := binary.LittleEndian.Uint64(levels[count*groupSize:])
-		if isUniform(group) {
-			break
-		}
-		binary.LittleEndian.PutUint64(out[count*width:], packGroup(group, width))
-	}
+	count := packUntilRun(e.out[len(e.out):cap(e.out)], levels[:most*groupSize], width)
 	e.out = e.out[:len(e.out)+count*width]
 	e.countLiteral(count)
 	return levels[count*groupSize:]
+}
+
+// packUntilRun packs groups until enough uniform ones follow each other to make a run, and returns
+// the count up to the last mixed one. It is not inlined, so that its loop keeps to registers.
+//
+//go:noinline
+func packUntilRun(out, levels []byte, width int) int {
+	gaps := gapsOf(width)
+	end := 0 // of the last mixed group
+	for at := 0; len(levels) >= groupSize && at-end < leastRunBytes; levels = levels[groupSize:] {
+		group := binary.LittleEndian.Uint64(levels)
+		binary.LittleEndian.PutUint64(out[at:at+wordSize], gaps.pack(group))
+		at += width
+		if !isUniform(group) {
+			end = at
+		}
+	}
+	return end / width
 }
 
 // openLiteral makes sure that out ends with a literal that can take a group.
@@ -157,12 +173,19 @@ func (e *levelEncoder) countLiteral(groups int) {
 	e.out[e.literalHeader] = byte(e.literalGroups<<1 | 1)
 }
 
-// packGroup closes the gaps between a group's levels: in pairs, then in fours, then all eight.
-func packGroup(group uint64, width int) uint64 {
-	w := uint(width) & 7
-	group = group&0x00ff00ff00ff00ff | group>>8&0x00ff00ff00ff00ff<<w
-	group = group&0x0000ffff0000ffff | group>>16&0x0000ffff0000ffff<<(2*w)
-	return group&0xffffffff | group>>32<<(4*w)
+// gaps lie between a group's levels. Each is what the upper one of two neighbours counts too much.
+// At a width of 2, the bytes 3 and 1 are 3 + 1×256 and should be 3 + 1×4, so the gap between bytes is 252.
+type gaps struct{ bytes, pairs, fours uint64 }
+
+func gapsOf(width int) gaps {
+	return gaps{bytes: 1<<8 - 1<<width, pairs: 1<<16 - 1<<(2*width), fours: 1<<32 - 1<<(4*width)}
+}
+
+// pack closes the gaps of a group: in pairs, then in fours, then all eight.
+func (g gaps) pack(group uint64) uint64 {
+	group -= (group >> 8 & 0x00ff00ff00ff00ff) * g.bytes
+	group -= (group >> 16 & 0x0000ffff0000ffff) * g.pairs
+	return group - (group>>32)*g.fours
 }
 
 // finish returns the encoded levels, which last until the next call of any method, and starts afresh.
@@ -181,8 +204,13 @@ func (e *levelEncoder) finish() []byte {
 	return encoded
 }
 
-// appendLevels appends encoded levels as a data page holds them, after their length.
-func appendLevels(dst, encoded []byte) []byte {
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(encoded)))
-	return append(dst, encoded...)
+// joinLevels returns encoded levels as a data page holds them: those that the leaf has, each after its length.
+func (l *leaf) joinLevels(rep, def []byte) (joined []byte) {
+	if l.maxRep > 0 {
+		joined = append(binary.LittleEndian.AppendUint32(joined, uint32(len(rep))), rep...)
+	}
+	if l.maxDef > 0 {
+		joined = append(binary.LittleEndian.AppendUint32(joined, uint32(len(def))), def...)
+	}
+	return joined
 }

@@ -75,7 +75,7 @@ func (c *chunk) encodeForMeasure(isEarly bool, scratch *scratch) {
 	if d.table == nil || d.page == nil {
 		return
 	}
-	trial := &page{form: dictionaryForm, body: bufferOf(c.writer.allocator, d.table.plain()[:d.size])}
+	trial := &page{form: dictionaryForm, body: bodyOf(c.writer.allocator, d.table.plain()[:d.size])}
 	c.encode(trial, scratch)
 	d.measured = trial.storedSize()
 	trial.body.free()

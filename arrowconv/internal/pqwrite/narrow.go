@@ -31,11 +31,11 @@ func (l *leaf) fullDictionary() []byte {
 }
 
 // widen makes gathered narrow integers plain.
-func (l *leaf) widen(values *buffer) {
-	narrow := *values
-	*values = buffer{allocator: narrow.allocator}
-	_ = l.convert(values.extend(narrow.used/l.arrowWidth*l.width), narrow.bytes()) // widening cannot fail
-	narrow.free()
+func (l *leaf) widen(values *body) {
+	wide := buffer{allocator: values.own.allocator}
+	_ = l.convert(wide.extend(values.size()/l.arrowWidth*l.width), values.bytes()) // widening cannot fail
+	values.free()
+	values.own = wide
 }
 
 // appendAsIndices appends a page's narrow integers as the indices of a full dictionary.

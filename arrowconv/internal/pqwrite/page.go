@@ -36,7 +36,7 @@ type page struct {
 	bounds  statistics
 	// levels and body are the page's contents: as they are until it is encoded, and then compressed.
 	levels []byte
-	body   buffer
+	body   body
 
 	rawSize  int // before compression
 	checksum uint32
@@ -44,7 +44,7 @@ type page struct {
 	isFinished bool
 }
 
-func (p *page) storedSize() int64 { return int64(len(p.levels) + p.body.used) }
+func (p *page) storedSize() int64 { return int64(len(p.levels) + p.body.size()) }
 
 // encode does all that needs no other page.
 func (p *page) encode(l *leaf, compression Compression, scratch *scratch) error {
@@ -55,7 +55,7 @@ func (p *page) encode(l *leaf, compression Compression, scratch *scratch) error 
 	case plainForm:
 		p.findBounds(l)
 		if l.physical == booleanType {
-			packBooleans(&p.body)
+			packBooleans(p.body.joined())
 		}
 	case narrowForm:
 		p.bounds.addNarrow(l, p.body.bytes())
@@ -71,8 +71,11 @@ func (p *page) encode(l *leaf, compression Compression, scratch *scratch) error 
 	if p.storedSize() > math.MaxInt32 || p.rawSize > math.MaxInt32 {
 		return errPageTooLarge
 	}
-	p.body.shrink()
-	p.checksum = crc32.Update(crc32.ChecksumIEEE(p.levels), crc32.IEEETable, p.body.bytes())
+	p.body.own.shrink()
+	p.checksum = crc32.ChecksumIEEE(p.levels)
+	for part := range p.body.parts() {
+		p.checksum = crc32.Update(p.checksum, crc32.IEEETable, part)
+	}
 	return nil
 }
 
@@ -86,13 +89,17 @@ func (p *page) findBounds(l *leaf) {
 		p.bounds.addBounds(intBounds(p.body.bytes()))
 	case byteArrayType:
 		var bounds stringBounds
-		for gathered := p.body.bytes(); len(gathered) > 0; {
-			value, rest := nextString(gathered)
-			bounds.add(value)
-			gathered = rest
+		from := 0
+		for _, blob := range p.body.loans {
+			bounds.addGathered(p.body.own.all[from : blob.at-lengthSize])
+			bounds.add(blob.data)
+			from = blob.at
 		}
+		bounds.addGathered(p.body.own.bytes()[from:])
 		p.bounds = bounds.statistics()
 	default:
-		p.bounds.addNumbers(l, p.body.bytes())
+		for part := range p.body.parts() {
+			p.bounds.addNumbers(l, part)
+		}
 	}
 }

@@ -111,7 +111,7 @@ func TestOneHeavyColumnKeepsEveryWorkerBusy(t *testing.T) {
 	options := defaults(t)
 	options.Pool = work.NewPool(workers, work.DefaultBudget(workers))
 	// Each worker stops as it asks for the small buffer of a compressed page.
-	options.Allocator = kit.NewCrowd(t, workers).Allocator(options.Allocator, 256<<10)
+	options.Allocator = kit.NewCrowd(t, workers).Allocator(options.Allocator, 1<<10, 256<<10)
 	page := batchOf(stringsOf(arrow.BinaryTypes.Binary, strings.Repeat("x", 1<<20)))
 	if rows := open(t, write(t, options, slices.Repeat([]arrow.RecordBatch{page}, 80)...)).NumRows(); rows != 80 {
 		t.Errorf("%d rows", rows)

@@ -3,6 +3,7 @@ package pqwrite
 import (
 	"bytes"
 	"errors"
+	"math/bits"
 	"slices"
 	"sort"
 
@@ -11,7 +12,7 @@ import (
 
 var errUnexpectedNull = errors.New("a null in a field that is not nullable")
 
-// maxShortList bounds the rows of which each null is marked by itself. In more, long stretches of nulls are likely.
+// maxShortList bounds the rows that are mostly null, and of which each null is still marked by itself. In more, nulls come in long stretches.
 const maxShortList = 1024
 
 // A run is consecutive values, none of them null, in one leaf array.
@@ -107,7 +108,7 @@ func (s *shredder) walk(depth, from, to int, rep uint8) {
 	v := s.views[depth]
 	level := &s.leaf.path[depth]
 	first := s.entries
-	if depth == len(s.views)-1 && level.nullable && to-from <= maxShortList {
+	if depth == len(s.views)-1 && level.nullable && (to-from <= maxShortList || 2*v.countValid(from, to) > int64(to-from)) {
 		s.walkValues(v, from, to)
 		from = to
 	}
@@ -133,14 +134,16 @@ func (s *shredder) walkValues(v *view, from, to int) {
 	s.prepare(to - from)
 	def := s.def[s.entries:]
 	s.entries += to - from
-	for at := from; at < to; {
-		null := v.nextNull(at, to)
-		s.addValues(v, at, null)
-		at = v.nextValid(null, to)
-		for ; null < at; null++ {
+	valid := from // the start of the current run
+	for word := from; v.validity != nil && word < to; word += nullWordRows {
+		for nulls := v.nullWord(word, to); nulls != 0; nulls &= nulls - 1 {
+			null := word + bits.TrailingZeros64(nulls)
+			s.addValues(v, valid, null)
 			def[null-from]--
+			valid = null + 1
 		}
 	}
+	s.addValues(v, valid, to)
 }
 
 // addUndefined emits entries without a value: nulls, or empty lists.
@@ -211,15 +214,16 @@ func (s *shredder) walkPlainLists(v *view, level *level, from, to int) {
 		}
 		return
 	}
+	maxDef, emptyDef := int(s.leaf.maxDef), int(level.def) // a choice between bytes would compile to a branch
 	start := v.start(from)
 	for i := from; i < to; i++ {
 		end := v.start(i + 1)
-		listDef := s.leaf.maxDef
+		listDef := maxDef
 		if end == start {
-			listDef = level.def
+			listDef = emptyDef
 		}
 		rep[entries] = level.rep
-		def[entries] = listDef
+		def[entries] = uint8(listDef)
 		entries += max(end-start, 1)
 		start = end
 	}

@@ -73,6 +73,14 @@ func (b *stringBounds) add(value []byte) {
 	b.hasBounds = true
 }
 
+func (b *stringBounds) addGathered(gathered []byte) {
+	for len(gathered) > 0 {
+		value, rest := nextString(gathered)
+		b.add(value)
+		gathered = rest
+	}
+}
+
 func prefixOf(value []byte) (prefix uint64) {
 	if len(value) >= wordSize {
 		return binary.BigEndian.Uint64(value)

@@ -1,10 +1,12 @@
 package pqwrite
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
 // A view is an Arrow array as plain slices. Its indices count from the start of
@@ -16,7 +18,8 @@ type view struct {
 	ends64   []int64
 	fanOut   int // child rows per row, where there are no offsets
 	data     []byte
-	bits     int // of a number or boolean
+	owner    *memory.Buffer // of data, or nil if no page may borrow from it
+	bits     int            // of a number or boolean
 	children []view
 }
 
@@ -49,11 +52,14 @@ func (v *view) set(data arrow.ArrayData) {
 		v.ends64 = arrow.GetData[int64](buffer(1))
 	case *arrow.BinaryType, *arrow.StringType:
 		v.ends32 = arrow.GetData[int32](buffer(1))
+		v.owner = data.Buffers()[2]
 		v.data = buffer(2)
 	case *arrow.LargeBinaryType, *arrow.LargeStringType:
 		v.ends64 = arrow.GetData[int64](buffer(1))
+		v.owner = data.Buffers()[2]
 		v.data = buffer(2)
 	case arrow.FixedWidthDataType:
+		v.owner = data.Buffers()[1]
 		v.data = buffer(1)
 		v.bits = t.BitWidth()
 	}
@@ -92,6 +98,16 @@ func (v *view) nextValid(from, to int) int {
 		return from
 	}
 	return nextBit(v.validity, from, to, 0)
+}
+
+// nullWordRows is how many rows one word of a bitmap has, at whichever bit of a byte they start.
+const nullWordRows = 56
+
+// nullWord has a bit for each null among the first nullWordRows of from..to. The view must have a bitmap.
+func (v *view) nullWord(from, to int) uint64 {
+	var word [wordSize]byte
+	copy(word[:], v.validity[from/8:])
+	return ^binary.LittleEndian.Uint64(word[:]) >> (from % 8) & (1<<min(to-from, nullWordRows) - 1)
 }
 
 // nextBit returns the first bit in from..to that differs from those of same, or to.

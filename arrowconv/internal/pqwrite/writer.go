@@ -4,7 +4,8 @@
 //
 //  1. [Writer.Write] cuts them where a segment or a row group ends (cutter.go).
 //  2. A strand, on some worker, adds them to a few column chunks (rowgroup.go).
-//     A chunk keeps only levels and the values that are present (chunk.go).
+//     A chunk keeps only levels and the values that are present (chunk.go),
+//     and long stretches of those stay in the batches' buffers (body.go).
 //  3. Where a segment ends, a chunk that has enough makes a page. It looks the
 //     values up in its dictionary, and any worker does the rest (page.go).
 //  4. One goroutine writes the pages in order (output.go), and then the footer.
@@ -101,9 +102,13 @@ func NewWriter(w io.Writer, schema *arrow.Schema, options Options) (*Writer, err
 	return writer, nil
 }
 
-// Write adds a batch of the schema, and retains it until its values are copied.
+// Write adds a batch of the schema. It retains the batch until its values are
+// gathered, and a buffer that a page borrows for as long as the page needs it.
 func (w *Writer) Write(batch arrow.RecordBatch) error {
 	rest := piece{batch: batch, columns: newViews(batch), to: int(batch.NumRows())}
+	for i := range rest.columns {
+		rest.columns[i].limitLoans(rest.rows(), w.limits.loanBytes)
+	}
 	memoryPerRow := float64(work.BatchMemory(batch)) / float64(rest.to)
 	for rest.rows() > 0 && w.err() == nil {
 		head := w.cutter.take(&rest)
@@ -167,12 +172,13 @@ func (w *Writer) waitForRoom() {
 	})
 }
 
-// allowedUnwritten lets the next row group fill as fast as the last one is written.
+// allowedUnwritten lets the next row group fill as fast as the last one is written. That
+// needs no room for the first column, whose pages can go to the file as they are made.
 func (w *Writer) allowedUnwritten() int64 {
 	if w.groups[0] == w.current {
 		return outputSlack
 	}
-	return outputSlack + w.groups[0].stored
+	return outputSlack + w.groups[0].stored - w.groups[0].chunks[0].stored
 }
 
 func (w *Writer) fail(err error) {

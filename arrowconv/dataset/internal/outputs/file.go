@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net"
 	"os"
 	"slices"
 	"sync"
@@ -128,6 +129,20 @@ func (f *File) Write(p []byte) (int, error) {
 	f.size += int64(n)
 	f.trailer.note(p[:n])
 	return n, CannotWrite(f.name, err)
+}
+
+// WriteParts writes several slices: at once, if the store can.
+func (f *File) WriteParts(parts [][]byte) error {
+	writer, takesParts := f.writer.(interface{ WriteParts([][]byte) error })
+	if !takesParts {
+		_, err := (*net.Buffers)(&parts).WriteTo(f)
+		return err
+	}
+	for _, part := range parts {
+		f.size += int64(len(part))
+		f.trailer.note(part)
+	}
+	return CannotWrite(f.name, writer.WriteParts(parts))
 }
 
 // FooterSize returns the size of the footer, if all of a Parquet file has been written, and else 0.
