@@ -186,6 +186,10 @@ func validStrings(data []byte, start int, ends []int32) int {
 
 func isASCII(data []byte) bool {
 	var seen uint64
+	for ; len(data) >= 32; data = data[32:] {
+		seen |= binary.LittleEndian.Uint64(data) | binary.LittleEndian.Uint64(data[8:]) |
+			binary.LittleEndian.Uint64(data[16:]) | binary.LittleEndian.Uint64(data[24:])
+	}
 	for ; len(data) >= 8; data = data[8:] {
 		seen |= binary.LittleEndian.Uint64(data)
 	}

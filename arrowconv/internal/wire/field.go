@@ -50,6 +50,7 @@ type Scanner struct {
 
 	scratch      []byte
 	ints         []int64
+	joined       [2048]byte // the packed bytes of a run of lists
 	parts, lists []Cell
 	envelope     *Table
 }

@@ -4,6 +4,8 @@ import "encoding/binary"
 
 const (
 	patternSize = 32
+	// predictedWindow is how much of an entry is read, which is up to the length of its value.
+	predictedWindow = patternSize + 8
 	// restRecords is how many records go without prediction after it has failed.
 	restRecords = 64
 )
@@ -64,13 +66,12 @@ func (o *order) learn(last *pattern, keys *Keys, key int) *pattern {
 	return last.next
 }
 
-// scanPredicted indexes entries for as long as each is the successor of the
+// scanPredictedPlain indexes entries for as long as each is the successor of the
 // last, or the one after that, as when a feature is absent.
-func (t *Table) scanPredicted(buf []byte, pos, end, row int, last *pattern) (int, *pattern) {
-	const window = patternSize + 8
+func (t *Table) scanPredictedPlain(buf []byte, pos, end, row int, last *pattern) (int, *pattern) {
 	p := last.next
-	for p != nil && pos < end && pos <= len(buf)-window {
-		w := (*[window]byte)(buf[pos : pos+window])
+	for p != nil && pos < end && pos <= len(buf)-predictedWindow {
+		w := (*[predictedWindow]byte)(buf[pos : pos+predictedWindow])
 		if (binary.LittleEndian.Uint64(w[:])^p.words[0])&p.mask[0]|(binary.LittleEndian.Uint64(w[8:])^p.words[1])&p.mask[1]|
 			(binary.LittleEndian.Uint64(w[16:])^p.words[2])&p.mask[2]|(binary.LittleEndian.Uint64(w[24:])^p.words[3])&p.mask[3] != 0 {
 			if p != last.next || p == p.next {

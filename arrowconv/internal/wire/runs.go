@@ -10,8 +10,10 @@ import (
 // Scanner.Values, or when the output is full. With orFill, an empty cell takes fill.
 
 // shortHead is the first four bytes of a Feature of the given size that holds
-// one list with one length-delimited field.
-func shortHead(tag, size uint32) uint32 { return tag | (size-2)<<8 | tag1<<16 | (size-4)<<24 }
+// one list with one length-delimited field: tag, size-2, tag1 and size-4.
+func shortHead(tag, size uint32) uint32 {
+	return size*(1<<8+1<<24) + tag + tag1<<16 - 2<<8 - 4<<24
+}
 
 const maxShortFeature = 127
 
@@ -124,26 +126,45 @@ func (s *Scanner) BytesRun(cells []Cell, data []byte, used int, ends []int32, or
 
 // Int64ListRun decodes features that hold a few integers to out, and stores
 // where each list ends, counting from base.
+//
+// It first joins the packed bytes of all the lists, and counts the integers of
+// each. One long stretch then decodes far quicker than many short ones.
 func (s *Scanner) Int64ListRun(cells []Cell, out []int64, base int64, ends []int64) int {
-	buf, n := s.Buf, 0
+	const stride = 16
+	buf, joined := s.Buf, s.joined[:min(len(s.joined), len(out))]
 	cells = cells[:min(len(cells), len(ends))]
-	for i, c := range cells {
+	taken, size, count := 0, 0, base
+	for _, c := range cells {
 		start, end := int(c.Start), int(c.Start+c.Len)
-		if c.Len < 2 || c.Len == 3 || c.Len > maxShortFeature || n+maxShortFeature > len(out) || end+readSlack > len(buf) {
-			return i
+		if c.Len < 2 || c.Len == 3 || c.Len > maxShortFeature || size+maxShortFeature+readSlack > len(joined) || start+4+stride > len(buf) {
+			break
 		}
 		// An empty list has only half a head. It takes the same way as the others, since a branch would mispredict.
+		w := (*[4 + stride]byte)(buf[start : start+4+stride])
 		headSize := min(c.Len, 4)
-		head := binary.LittleEndian.Uint32(buf[start : start+4])
-		if (head^shortHead(tag3, c.Len))&uint32(lowBytes[headSize]) != 0 || buf[end-1] >= 0x80 {
-			return i
+		if (binary.LittleEndian.Uint32(w[:])^shortHead(tag3, c.Len))&uint32(lowBytes[headSize]) != 0 || buf[end-1] >= 0x80 {
+			break
 		}
-		count, ok := decodeShortVarints(out[n:], buf[start+int(headSize):end])
-		if !ok {
-			return i
+		length := int(c.Len - headSize)
+		if length <= stride {
+			low, high := binary.LittleEndian.Uint64(w[4:]), binary.LittleEndian.Uint64(w[12:])
+			to := (*[stride]byte)(joined[size : size+stride])
+			binary.LittleEndian.PutUint64(to[:], low)
+			binary.LittleEndian.PutUint64(to[8:], high)
+			mask := &keyMasks[length]
+			// Each byte without its top bit ends an integer.
+			count += int64(bits.OnesCount64((^low&mask[0]&highBits)>>1 | ^high&mask[1]&highBits))
+		} else {
+			copy(joined[size:], buf[start+4:end])
+			listed, _ := countEnds(buf[start+4 : end])
+			count += int64(listed)
 		}
-		n += count
-		ends[i] = base + int64(n)
+		size += length
+		ends[taken] = count
+		taken++
 	}
-	return len(cells)
+	if _, err := DecodeVarints(out, joined[:size]); err != nil {
+		return 0 // the general path finds the cell
+	}
+	return taken
 }

@@ -74,10 +74,12 @@ func (s *Scanner) entry(entry Cell) (key []byte, value Cell, hasValue bool, err 
 //	0a LEN 0a KEYLEN key 12 VALUELEN value
 //
 // with one-byte lengths and a short key, and returns where it met anything else.
+//
+// Cells go to the table some dozens at a time. A store whose address waits for
+// a lookup would hold up the next entry's loads, and then no two lookups could overlap.
 func (t *Table) scanShortEntries(buf []byte, pos, end, row int) int {
 	const window = 4 + shortKeySize + 2
-	keys, hits := t.Keys, int64(0)
-	cells := t.cells
+	keys, count := t.Keys, 0
 entries:
 	for pos < end && pos+window <= len(buf) {
 		w := (*[window]byte)(buf[pos : pos+window])
@@ -109,14 +111,32 @@ entries:
 				if key.index >= firstMark {
 					break entries // it is no longer ignored
 				}
-				cells[int(key.index)*t.rows+row] = Cell{uint32(next) - valueLen, valueLen}
-				t.found[key.index] = 1
-				hits++
+				t.pending[count] = keyedCell{key.index, Cell{uint32(next) - valueLen, valueLen}}
+				count++
 				break
 			}
 		}
 		pos = next
+		if count == len(t.pending) {
+			t.store(t.pending[:], row)
+			count = 0
+		}
 	}
-	t.Hits += hits
+	t.store(t.pending[:count], row)
 	return pos
+}
+
+// A keyedCell is a cell on its way to the column of a key.
+type keyedCell struct {
+	key  uint32
+	cell Cell
+}
+
+func (t *Table) store(pending []keyedCell, row int) {
+	cells, found, rows := t.cells, t.found, t.rows
+	for _, next := range pending {
+		cells[int(next.key)*rows+row] = next.cell
+		found[next.key] = 1
+	}
+	t.Hits += int64(len(pending))
 }

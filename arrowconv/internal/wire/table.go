@@ -11,11 +11,12 @@ type Table struct {
 	// Hits counts the entries whose key was in Keys.
 	Hits int64
 
-	cells  []Cell // column by column; zero beyond the last
-	rows   int
-	found  []byte // 1 for each key that a row has
-	padded bool
-	order  order
+	cells   []Cell // column by column; zero beyond the last
+	rows    int
+	found   []byte // 1 for each key that a row has
+	padded  bool
+	order   order
+	pending [64]keyedCell // scratch of scanShortEntries
 }
 
 // NewTable returns a table with no keys.
