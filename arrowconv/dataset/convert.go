@@ -51,6 +51,9 @@ func (c *call) convert(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.warnOfSpec(); err != nil {
+		return nil, err
+	}
 	return c.runAndCommit(ctx, runner, p)
 }
 
@@ -101,9 +104,6 @@ func (c *call) warnOfSpec() error {
 }
 
 func (c *call) runAndCommit(ctx context.Context, runner *run.Runner, p *plan.Plan) (*Report, error) {
-	if err := c.warnOfSpec(); err != nil {
-		return nil, err
-	}
 	if hint := p.RedoHint(); hint != "" {
 		c.account.Hint(hint)
 	}

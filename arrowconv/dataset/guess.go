@@ -57,10 +57,7 @@ func (c *call) convertOnGuess(ctx context.Context) (*Report, error) {
 	}
 	var resolved *resolve.Resolved
 	if err == nil {
-		resolved, err = c.resolver.Resolve(ctx, c.inputs, guess.Surveyor.Total)
-	}
-	if err == nil {
-		err = c.warnOfSpec()
+		resolved, err = c.resolveAndWarn(ctx, guess.Surveyor.Total)
 	}
 	if err == nil && stands && resolve.Equal(guessed, resolved) {
 		return c.commit(ctx, out.Commit)
@@ -70,4 +67,13 @@ func (c *call) convertOnGuess(ctx context.Context) (*Report, error) {
 	}
 	c.ledger.Restart()
 	return c.runAndCommit(ctx, runner, c.target.Plan(resolved.Decoding, c.storedScope()))
+}
+
+// resolveAndWarn returns the spec of a whole survey, unless its warnings end a strict job.
+func (c *call) resolveAndWarn(ctx context.Context, survey *infer.Survey) (*resolve.Resolved, error) {
+	resolved, err := c.resolver.Resolve(ctx, c.inputs, survey)
+	if err != nil {
+		return nil, err
+	}
+	return resolved, c.warnOfSpec()
 }

@@ -175,19 +175,25 @@ func (s *surveyPass) recordLimit(sample int64) *int64 {
 	return nil
 }
 
+// sampleScan returns the scan that surveys the first bytes of some files, outside the job's progress.
+func sampleScan(ctx context.Context, files []inputs.Input, opener *inputs.Opener, pool *work.Pool, scope *infer.Scope, bytes int64) scan.Config {
+	opener.Expect(ctx, files)
+	return scan.Config{
+		Inputs:   inputs.ForEngine(files),
+		Open:     opener.LastPass(ctx, new(atomic.Int64)),
+		Pool:     pool,
+		Survey:   scope,
+		MaxBytes: bytes,
+	}
+}
+
 // StoresBytes reports whether the first records of some inputs have bytes under a key. It leaves pipes alone.
 // Whatever is wrong with the records, the conversion will report.
 func StoresBytes(ctx context.Context, all []inputs.Input, opener *inputs.Opener, pool *work.Pool, key string) bool {
 	files := slices.DeleteFunc(slices.Clone(all), inputs.Input.IsPipe)
-	opener.Expect(ctx, files)
-	reading := scan.Start(ctx, scan.Config{
-		Inputs:   inputs.ForEngine(files),
-		Open:     opener.LastPass(ctx, new(atomic.Int64)),
-		Pool:     pool,
-		SkipsBad: true,
-		Survey:   &infer.Scope{Picked: []string{key}},
-		MaxBytes: mostGuessSample,
-	})
+	config := sampleScan(ctx, files, opener, pool, &infer.Scope{Picked: []string{key}}, mostGuessSample)
+	config.SkipsBad = true
+	reading := scan.Start(ctx, config)
 	defer reading.Stop()
 	for {
 		step, _ := reading.Next()
@@ -207,14 +213,8 @@ func StoresBytes(ctx context.Context, all []inputs.Input, opener *inputs.Opener,
 // Guess returns the spec of the first records of some files, and the survey of those. The
 // spec is nil if they suggest none. Whatever is wrong with them, a full survey will report.
 func (r *Resolver) Guess(ctx context.Context, files []inputs.Input, opener *inputs.Opener, pool *work.Pool) (*Resolved, *infer.Survey) {
-	opener.Expect(ctx, files)
-	config := scan.Config{
-		Inputs:   inputs.ForEngine(files),
-		Open:     opener.LastPass(ctx, new(atomic.Int64)),
-		Pool:     pool,
-		Survey:   r.Scope(),
-		MaxBytes: min(max(inputs.TotalSize(files)/guessSampleShare, leastGuessSample), mostGuessSample),
-	}
+	sampleBytes := min(max(inputs.TotalSize(files)/guessSampleShare, leastGuessSample), mostGuessSample)
+	config := sampleScan(ctx, files, opener, pool, r.Scope(), sampleBytes)
 	// The survey is not marked as a sample, which would make every column nullable.
 	sample := &infer.Survey{Given: r.options.Format}
 	if err := (scan.Surveyor{Total: sample, Choices: r.Choices()}).Run(ctx, config); err != nil {
@@ -222,7 +222,7 @@ func (r *Resolver) Guess(ctx context.Context, files []inputs.Input, opener *inpu
 	}
 	// Decoding takes time for each column of each record, and surveying only for the keys that are there. With
 	// many rare keys the first pass of two is thus cheap, while a guess is slow, and most likely wrong.
-	if sample.Records*int64(sample.KeyCount()) > config.MaxBytes {
+	if sample.Records*int64(sample.KeyCount()) > sampleBytes {
 		return nil, nil
 	}
 	return r.Try(sample), sample

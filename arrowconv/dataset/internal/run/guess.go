@@ -33,12 +33,13 @@ type Guess struct {
 // Try reads all inputs into the guess's Surveyor, and into the sink for as long as nothing speaks against the
 // guess. It reports whether nothing has, also with an error. Even then the final survey may refute it.
 func (r *Runner) Try(ctx context.Context, guess Guess, out sink.Sink) (stands bool, err error) {
-	t := &trial{Guess: guess, runner: r, out: out, turns: make([]chan struct{}, len(guess.Plan.Groups())+1)}
+	groups := guess.Plan.Groups()
+	t := &trial{Guess: guess, runner: r, out: out, turns: make([]chan struct{}, len(groups)+1)}
 	for rank := range t.turns {
 		t.turns[rank] = make(chan struct{})
 	}
 	close(t.turns[0])
-	err = r.runLanes(ctx, guess.Plan, out, t.tryGroup)
+	err = r.runLanes(ctx, groups, guess.Plan.Encoding, out, t.tryGroup)
 	return !t.isRefuted.Load(), account.Public(err)
 }
 
@@ -79,8 +80,10 @@ func (t *trial) tryGroup(ctx context.Context, group []plan.Item, rank int, pass 
 		if err := survey.add(ctx, step); err != nil {
 			return err
 		}
-		if t.isRefuted.Load() || t.runner.Ledger.Add(all[step.Input], step) != nil {
-			t.isRefuted.Store(true) // the ledger's objection will come again, with the final spec
+		if !t.isRefuted.Load() {
+			t.refuteIf(t.runner.Ledger.Add(all[step.Input], step) != nil) // the objection will come again, with the final spec
+		}
+		if t.isRefuted.Load() {
 			steps.StopDecoding()
 			pass.Inferring.Store(true)
 			continue

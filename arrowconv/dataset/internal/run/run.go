@@ -85,19 +85,21 @@ func (r *Runner) Convert(ctx context.Context, p *plan.Plan, out sink.Sink) error
 	if err := r.enterKept(p); err != nil {
 		return err
 	}
-	return r.runLanes(ctx, p, out, func(ctx context.Context, group []plan.Item, rank int, pass *account.Pass) error {
+	return r.runLanes(ctx, p.Groups(), p.Encoding, out, func(ctx context.Context, group []plan.Item, rank int, pass *account.Pass) error {
 		return r.convertGroup(ctx, p, group, rank, pass, out)
 	})
 }
 
+// A groupRunner converts one group of a plan, which has that rank among them.
+type groupRunner func(ctx context.Context, group []plan.Item, rank int, pass *account.Pass) error
+
 // runLanes is one pass over the groups of a plan, several at once, after which it flushes the sink.
-func (r *Runner) runLanes(ctx context.Context, p *plan.Plan, out sink.Sink, runGroup func(context.Context, []plan.Item, int, *account.Pass) error) error {
-	groups := p.Groups()
+func (r *Runner) runLanes(ctx context.Context, groups [][]plan.Item, encoding plan.Encoding, out sink.Sink, runGroup groupRunner) error {
 	pass := r.startPass(ctx, plan.Inputs(slices.Concat(groups...)))
 	defer r.endPass(pass)
 
 	lanes, lanesCtx := errgroup.WithContext(ctx)
-	lanes.SetLimit(r.laneCount(p.Encoding))
+	lanes.SetLimit(r.laneCount(encoding))
 	for rank, group := range groups {
 		if lanesCtx.Err() != nil {
 			break

@@ -81,10 +81,7 @@ func (d *directoryFiles) Discard(ctx context.Context) error {
 		return err
 	}
 	directory := d.plan.Directory
-	remove := func(ctx context.Context, i int) (string, error) {
-		return d.stored[i], d.Store.Remove(ctx, directory.Path(d.stored[i]))
-	}
-	err := stores.Gather(ctx, stores.IsURL(directory.Path(".")), len(d.stored), remove, func(int, string) error { return nil })
+	err := removeFiles(ctx, d.Store, directory, d.stored, func(int) {})
 	for output := range d.written {
 		removeEmptyFolders(ctx, d.Store, directory, path.Dir(output), directory.HadFolder)
 	}
@@ -135,13 +132,13 @@ func Finish(ctx context.Context, directory *plan.Directory, written map[string]b
 	if len(deletes) > 0 && tools.Ledger.IsStrict {
 		return StrictDeleteError(directory.Path(deletes[0].Output))
 	}
-	remove := func(ctx context.Context, i int) (plan.Outdated, error) {
-		return deletes[i], tools.Store.Remove(ctx, directory.Path(deletes[i].Output))
+	names := make([]string, len(deletes))
+	for i, outdated := range deletes {
+		names[i] = outdated.Output
 	}
-	err := stores.Gather(ctx, stores.IsURL(directory.Path(".")), len(deletes), remove, func(_ int, deleted plan.Outdated) error {
-		tools.Ledger.Warn(fmt.Sprintf("deleted %s, %s", directory.Path(deleted.Output), deleted.What))
-		removeEmptyFolders(ctx, tools.Store, directory, path.Dir(deleted.Output), directory.NeedsFolder)
-		return nil
+	err := removeFiles(ctx, tools.Store, directory, names, func(i int) {
+		tools.Ledger.Warn(fmt.Sprintf("deleted %s, %s", directory.Path(names[i]), deletes[i].What))
+		removeEmptyFolders(ctx, tools.Store, directory, path.Dir(names[i]), directory.NeedsFolder)
 	})
 	if err != nil {
 		return err
@@ -151,8 +148,8 @@ func Finish(ctx context.Context, directory *plan.Directory, written map[string]b
 	for _, table := range directory.Tables() {
 		tables[table] = true
 	}
-	for _, deleted := range deletes {
-		delete(tables, deleted.Output)
+	for _, deleted := range names {
+		delete(tables, deleted)
 	}
 	if err := listSplits(ctx, directory, slices.Collect(maps.Keys(tables)), tools); err != nil {
 		return err
@@ -167,6 +164,17 @@ func Finish(ctx context.Context, directory *plan.Directory, written map[string]b
 // StrictDeleteError is that of a strict job which would delete a file.
 func StrictDeleteError(path string) error {
 	return fmt.Errorf("%s would be deleted, with a warning, which --strict does not allow", path)
+}
+
+// removeFiles removes some files of a directory, side by side in a bucket, and tells of each in order.
+func removeFiles(ctx context.Context, store *stores.Router, directory *plan.Directory, names []string, onRemoved func(i int)) error {
+	remove := func(ctx context.Context, i int) (struct{}, error) {
+		return struct{}{}, store.Remove(ctx, directory.Path(names[i]))
+	}
+	return stores.Gather(ctx, stores.IsURL(directory.Path(".")), len(names), remove, func(i int, _ struct{}) error {
+		onRemoved(i)
+		return nil
+	})
 }
 
 // removeEmptyFolders removes a folder and those above it, up to the first that stays.
