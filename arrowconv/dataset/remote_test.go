@@ -3,8 +3,10 @@ package dataset_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
@@ -39,7 +41,8 @@ func (s remoteStore) Open(ctx context.Context, file storage.Info) (storage.Reade
 }
 
 func (s remoteStore) Create(ctx context.Context, path string, replace bool) (storage.Writer, error) {
-	return storage.Local().Create(ctx, s.localPath(path), replace)
+	writer, err := storage.Local().Create(ctx, s.localPath(path), replace)
+	return struct{ storage.Writer }{writer}, err // without the methods that only a local file has
 }
 
 func (s remoteStore) Remove(ctx context.Context, path string) error {
@@ -85,4 +88,56 @@ func TestARemoteJobGivesTheLocalRows(t *testing.T) {
 	if kept := f.convert(j).KeptFiles; kept != 41 {
 		t.Errorf("%d files were kept", kept)
 	}
+}
+
+// A meteredStore counts the bytes that are downloaded.
+type meteredStore struct {
+	remoteStore
+	downloaded *atomic.Int64
+}
+
+func (s meteredStore) Open(ctx context.Context, file storage.Info) (storage.Reader, error) {
+	reader, err := s.remoteStore.Open(ctx, file)
+	return meteredReader{Reader: reader, downloaded: s.downloaded}, err
+}
+
+type meteredReader struct {
+	storage.Reader
+	downloaded *atomic.Int64
+}
+
+func (r meteredReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.downloaded.Add(int64(n))
+	return n, err
+}
+
+func (r meteredReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := r.Reader.ReadAt(p, offset)
+	r.downloaded.Add(int64(n))
+	return n, err
+}
+
+func TestABucketWithoutASpecIsDownloadedOnce(t *testing.T) {
+	f := newFolder(t)
+	noise := rand.NewChaCha8([32]byte{})
+	var records [][]byte
+	for range 40 {
+		picture := make([]byte, 20_000)
+		kit.Must(noise.Read(picture))(t)
+		records = append(records, kit.Example(kit.Features{"picture": kit.Strings(string(picture))}))
+	}
+	const root, shards = "s3://bucket/", 40
+	for i := range shards {
+		f.write(fmt.Sprintf("d/%02d", i), kit.Framed(records...))
+	}
+	var downloaded atomic.Int64
+	stores := map[string]storage.Store{root: meteredStore{remoteStore{root}, &downloaded}}
+	f.convert(dataset.Job{Inputs: []string{root + "d"}, Output: root + "out/", Stores: stores})
+	// The guess reads the first records, and some megabytes ahead of them.
+	if total := int64(shards * len(f.read("d/00"))); downloaded.Load() > total*3/2 {
+		t.Errorf("%d bytes were downloaded of %d", downloaded.Load(), total)
+	}
+	f.convert(dataset.Job{Inputs: []string{"d/39"}, Output: "local.parquet"})
+	kit.Equal(t, f.rows("out/39.parquet"), f.rows("local.parquet"))
 }

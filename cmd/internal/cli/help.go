@@ -35,7 +35,7 @@ Examples:
   {tool} data/ -o out/ --resume --max-bad-records 100 --report report.json
   {tool} daily/ -o lake/ --append                 add what is new, every night
 
-{flags}To spread one job over machines, see --print-plan and --print-survey in docs/spark.md.
+{flags}To spread one job over machines, see docs/schedulers.md.
 
 ` + exitHelp
 
