@@ -74,8 +74,8 @@ func (b *body) window(from, to int, room *[]byte) []byte {
 	return *room
 }
 
-// joined copies the loans in, and returns the buffer that then has all the bytes.
-func (b *body) joined() *buffer {
+// flatten copies the loans in and releases them. It returns the buffer that then has all the bytes.
+func (b *body) flatten() *buffer {
 	if len(b.loans) > 0 {
 		whole := buffer{allocator: b.own.allocator, expected: b.size() + readSlack}
 		for part := range b.parts() {
@@ -87,12 +87,12 @@ func (b *body) joined() *buffer {
 	return &b.own
 }
 
-// bytes returns all the bytes in one slice, which must not be changed.
-func (b *body) bytes() []byte {
+// inOnePiece returns all the bytes, which must not be changed. It flattens a body of several parts.
+func (b *body) inOnePiece() []byte {
 	if len(b.loans) == 1 && b.own.used == 0 {
 		return b.loans[0].data
 	}
-	return b.joined().bytes()
+	return b.flatten().bytes()
 }
 
 // replace makes data, which may lie in the body, its contents.
@@ -121,8 +121,9 @@ func (v *view) limitLoans(rows, loanBytes int) {
 }
 
 func (v *view) ownedBytes() (capacity int64) {
-	if v.owner != nil {
-		capacity = int64(v.owner.Cap())
+	// A buffer that was read from IPC is a slice of its whole message.
+	for whole := v.owner; whole != nil; whole = whole.Parent() {
+		capacity = int64(whole.Cap())
 	}
 	for i := range v.children {
 		capacity += v.children[i].ownedBytes()

@@ -68,7 +68,7 @@ func (c *compressor) compressSnappy(p *page) {
 	} else {
 		// A body may be huge, so this room too counts against the budget.
 		room := p.body.own.allocator.Allocate(s2.MaxEncodedLen(size))
-		p.body.replace(snappyElements(room, p.body.bytes()))
+		p.body.replace(snappyElements(room, p.body.inOnePiece()))
 		p.body.own.allocator.Free(room)
 	}
 	p.levels = head
@@ -108,7 +108,7 @@ func (c *compressor) compressZstd(p *page) (err error) {
 			return err
 		}
 	}
-	whole := p.body.bytes()
+	whole := p.body.inOnePiece()
 	if len(p.levels) > 0 {
 		c.in = append(append(c.in[:0], p.levels...), whole...)
 		whole = c.in
@@ -124,7 +124,7 @@ func (c *compressor) compressGzip(p *page) error {
 	}
 	c.gzip.Reset(out)
 	_, levelsErr := c.gzip.Write(p.levels)
-	_, bodyErr := c.gzip.Write(p.body.bytes())
+	_, bodyErr := c.gzip.Write(p.body.inOnePiece())
 	err := errors.Join(levelsErr, bodyErr, c.gzip.Close())
 	c.out = out.Bytes()
 	return err

@@ -20,7 +20,8 @@ func (l *leaf) gather(dst *body, runs []run, loanBytes int) error {
 	if size == 0 {
 		return nil
 	}
-	if l.mayBorrow(runs, size/loanBytes) {
+	maxLoans := size / loanBytes // more would be shorter than loanBytes on average
+	if l.mayBorrow(runs, maxLoans) {
 		for _, r := range runs {
 			borrowRun(dst, r)
 		}

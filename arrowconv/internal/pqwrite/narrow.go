@@ -33,14 +33,14 @@ func (l *leaf) fullDictionary() []byte {
 // widen makes gathered narrow integers plain.
 func (l *leaf) widen(values *body) {
 	wide := buffer{allocator: values.own.allocator}
-	_ = l.convert(wide.extend(values.size()/l.arrowWidth*l.width), values.bytes()) // widening cannot fail
+	_ = l.convert(wide.extend(values.size()/l.arrowWidth*l.width), values.inOnePiece()) // widening cannot fail
 	values.free()
 	values.own = wide
 }
 
 // appendAsIndices appends a page's narrow integers as the indices of a full dictionary.
 func (l *leaf) appendAsIndices(dst []byte, p *page) []byte {
-	values := p.body.bytes()
+	values := p.body.inOnePiece()
 	if l.arrowWidth == 2 {
 		return appendIndices(dst, arrow.GetData[uint16](values), 16, packWhole)
 	}

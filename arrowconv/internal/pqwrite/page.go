@@ -55,10 +55,10 @@ func (p *page) encode(l *leaf, compression Compression, scratch *scratch) error 
 	case plainForm:
 		p.findBounds(l)
 		if l.physical == booleanType {
-			packBooleans(p.body.joined())
+			packBooleans(p.body.flatten())
 		}
 	case narrowForm:
-		p.bounds.addNarrow(l, p.body.bytes())
+		p.bounds.addNarrow(l, p.body.inOnePiece())
 		scratch.encoded = l.appendAsIndices(scratch.encoded[:0], p)
 		p.body.replace(scratch.encoded)
 		p.form = indexForm
@@ -86,7 +86,7 @@ func (p *page) findBounds(l *leaf) {
 	}
 	switch l.physical {
 	case booleanType:
-		p.bounds.addBounds(intBounds(p.body.bytes()))
+		p.bounds.addBounds(intBounds(p.body.inOnePiece()))
 	case byteArrayType:
 		var bounds stringBounds
 		from := 0

@@ -12,7 +12,8 @@ import (
 
 var errUnexpectedNull = errors.New("a null in a field that is not nullable")
 
-// maxShortList bounds the rows that are mostly null, and of which each null is still marked by itself. In more, nulls come in long stretches.
+// A leaf's nulls are marked one by one, unless they are most of its rows. Whole stretches of
+// them are then marked at once, which pays only for more rows than maxShortList.
 const maxShortList = 1024
 
 // A run is consecutive values, none of them null, in one leaf array.

@@ -50,7 +50,7 @@ type keyBatch struct {
 }
 
 func (d *stringDictionary) index(out []uint32, p *page) bool {
-	gathered := p.body.joined().all // with the slack after the strings
+	gathered := p.body.flatten().all // with the slack after the strings
 	var batch keyBatch
 	for indices := range slices.Chunk(out, probeBatch) {
 		size := batch.fill(gathered, len(indices), d.seed)

@@ -136,8 +136,12 @@ func (s *Scanner) Int64ListRun(cells []Cell, out []int64, base int64, ends []int
 	taken, size, count := 0, 0, base
 	for _, c := range cells {
 		start, end := int(c.Start), int(c.Start+c.Len)
-		if c.Len < 2 || c.Len == 3 || c.Len > maxShortFeature || size+maxShortFeature+readSlack > len(joined) || start+4+stride > len(buf) {
+		// A feature has two bytes if its list is empty, and else a head of four.
+		if c.Len < 2 || c.Len == 3 || c.Len > maxShortFeature {
 			break
+		}
+		if size+maxShortFeature+readSlack > len(joined) || start+4+stride > len(buf) {
+			break // a whole stride is read, and a whole feature may be written
 		}
 		// An empty list has only half a head. It takes the same way as the others, since a branch would mispredict.
 		w := (*[4 + stride]byte)(buf[start : start+4+stride])

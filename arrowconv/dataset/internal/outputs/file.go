@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net"
 	"os"
 	"slices"
 	"sync"
@@ -135,8 +134,12 @@ func (f *File) Write(p []byte) (int, error) {
 func (f *File) WriteParts(parts [][]byte) error {
 	writer, takesParts := f.writer.(interface{ WriteParts([][]byte) error })
 	if !takesParts {
-		_, err := (*net.Buffers)(&parts).WriteTo(f)
-		return err
+		for _, part := range parts {
+			if _, err := f.Write(part); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	for _, part := range parts {
 		f.size += int64(len(part))
