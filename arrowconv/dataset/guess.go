@@ -24,7 +24,7 @@ func (c *call) mayGuess(ctx context.Context) bool {
 	case !infersFromAll || !isPlain || slices.ContainsFunc(c.inputs, inputs.Input.IsPipe):
 		return false
 	case c.target.Directory != nil:
-		return c.target.Directory.MayTakeBack(ctx)
+		return c.target.Directory.ProbeTakingBack(ctx)
 	}
 	return !outputs.IsStream(ctx, c.store, job.Output)
 }
@@ -40,10 +40,10 @@ func (c *call) convertOnGuess(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	guess := run.Guess{
-		Plan:      c.target.Plan(guessed.Decoding, c.resolver.Scope()),
-		Surveyor:  scan.Surveyor{Total: &infer.Survey{Given: sample.Given}, Skip: c.surveying(resolve.ForConversion).Skip, Choices: c.resolver.Choices()},
-		Holds:     func(survey *infer.Survey) bool { return resolve.Equal(guessed, c.resolver.Try(survey)) },
-		NextCheck: sample.Records,
+		Plan:     c.target.Plan(guessed.Decoding, c.resolver.Scope()),
+		Surveyor: scan.Surveyor{Total: &infer.Survey{Given: sample.Given}, Skip: c.surveying(resolve.ForConversion).Skip, Choices: c.resolver.Choices()},
+		Holds:    func(survey *infer.Survey) bool { return resolve.Equal(guessed, c.resolver.Try(survey)) },
+		Sample:   sample,
 	}
 	c.account.Log.Expect(guessed.Decoding.Expected)
 	out, scanCtx, err := sink.New(ctx, guess.Plan, c.sinkTools())
@@ -51,18 +51,21 @@ func (c *call) convertOnGuess(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	defer out.Abort()
-	stands, err := runner.Try(scanCtx, guess, out)
-	if err != nil && stands {
+	isRefuted, err := runner.Try(scanCtx, guess, out)
+	if err != nil && !isRefuted {
 		return nil, err // the records are not at fault, so a directory keeps its files for a resumed job
 	}
 	var resolved *resolve.Resolved
 	if err == nil {
 		resolved, err = c.resolveAndWarn(ctx, guess.Surveyor.Total)
 	}
-	if err == nil && stands && resolve.Equal(guessed, resolved) {
+	if err == nil && !isRefuted && resolve.Equal(guessed, resolved) {
 		return c.commit(ctx, out.Commit)
 	}
-	if err := cmp.Or(err, out.Discard(ctx)); err != nil {
+
+	// The files go whether the job fails, is interrupted or starts again.
+	discardErr := out.Discard(context.WithoutCancel(ctx))
+	if err := cmp.Or(err, discardErr); err != nil {
 		return nil, err
 	}
 	c.ledger.Restart()

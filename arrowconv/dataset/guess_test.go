@@ -1,6 +1,7 @@
 package dataset_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,9 +10,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tfarrow/tfarrow/arrowconv"
 	"github.com/tfarrow/tfarrow/arrowconv/dataset"
+	"github.com/tfarrow/tfarrow/arrowconv/storage"
 	"github.com/tfarrow/tfarrow/schema"
 	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 )
@@ -177,6 +180,86 @@ func TestABrokenJobOnAGuessIsResumedToTheSameFiles(t *testing.T) {
 			t.Errorf("%s: the files differ, or the job has kept %v", name, resumed.kept())
 		}
 	}
+}
+
+// A killed job takes nothing back, and --append keeps what it finds. So no file may appear that drops a value.
+func TestNoFileOfAGuessLacksAValueOfItsRecords(t *testing.T) {
+	records := func(count int, more kit.Features) []byte {
+		var all [][]byte
+		for i := range count {
+			text := strings.Repeat("x", 500+i%500) // varied, or a dictionary would fit all into one part
+			features := kit.Features{"words": kit.Strings(text, text+"y")}
+			maps.Copy(features, more)
+			all = append(all, kit.Example(features))
+		}
+		return kit.Framed(all...)
+	}
+	for name, j := range map[string]dataset.Job{
+		"shards": {},
+		"parts":  {FileSize: 100_000, Compression: "none", Explode: []string{"words"}, BatchSize: 300},
+	} {
+		f := newFolder(t)
+		f.write("d/a", records(3000, nil))
+		f.write("d/b", slices.Concat(records(1, kit.Features{"late": kit.Ints(77)}), records(400, nil)))
+		f.write("d/c", records(1, nil))
+		j.Inputs, j.Output, j.Workers = []string{"d"}, "out/", 1
+		killed := j
+		killed.Store = undeletable{beforeReading(func(path string) error {
+			if path == "d/c" {
+				return errors.New("killed")
+			}
+			return nil
+		})}
+		f.fails(killed, false, "killed")
+		j.Append = true
+		f.convert(j)
+		if !slices.ContainsFunc(f.allRows("out"), func(row string) bool { return strings.Contains(row, "77") }) {
+			t.Errorf("%s: no file has the late value", name)
+		}
+	}
+}
+
+type undeletable struct{ storage.Store }
+
+func (undeletable) Remove(context.Context, string) error { return nil }
+
+func TestAnInterruptedJobTakesARefutedGuessBack(t *testing.T) {
+	f := newFolder(t)
+	f.write("d/a", firstRecords)
+	f.write("d/b", kit.Framed(kit.Example(usual(kit.Features{"new": kit.Ints(1)}))))
+	f.write("d/c", firstRecords)
+	ctx, interrupt := context.WithCancel(t.Context())
+	j := dataset.Job{Inputs: []string{"d"}, Output: "out/", Workers: 1}
+	j.Store = beforeReading(func(path string) error {
+		if path == "d/c" {
+			f.awaitPresence("out/a.parquet", true)
+			interrupt()
+		}
+		return nil
+	})
+	if _, err := dataset.Convert(ctx, j); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	f.awaitPresence("out/a.parquet", false)
+}
+
+// awaitPresence waits for a file to appear or to go, which a job has done in the background.
+func (f folder) awaitPresence(path string, want bool) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if _, err := os.Stat(path); (err == nil) == want {
+			return
+		}
+	}
+	f.Errorf("%s is there: %t, want %t", path, !want, want)
+}
+
+func TestTheFirstContradictionIsReportedWhateverTheWorkers(t *testing.T) {
+	f := newFolder(t)
+	f.write("d/a", slices.Repeat(firstRecords, 8))
+	f.write("d/b", slices.Concat(
+		kit.Framed(kit.Example(usual(kit.Features{"text": kit.Ints(1)}))), firstRecords,
+		kit.Framed(kit.Example(usual(kit.Features{"n": kit.Floats(1)}))), firstRecords))
+	f.fails(dataset.Job{Inputs: []string{"d"}, Output: "out/", Workers: 4}, false, `d/b: record 0`, `"text"`)
 }
 
 func TestNoEarlierOutputIsReplacedOnAGuess(t *testing.T) {

@@ -15,7 +15,7 @@ type Result struct {
 	Batch  arrow.RecordBatch // nil if there are no rows
 	Faults []*record.Fault
 	Match  diagnose.Match
-	// Survey is that of a whole block. Only its last result has one, and only if the reading surveys.
+	// Survey is that of a whole block. Only its first result has one, and only if the reading surveys.
 	Survey *infer.Result
 	// Counts are for the warnings. Where a block's records explode into several results, the first has the counts of them all.
 	Counts diagnose.Counts

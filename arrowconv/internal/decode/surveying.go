@@ -8,8 +8,9 @@ import (
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
 )
 
-// SurveyingBlocks is [Blocks] that also gives the last result of each block a Survey of the whole block.
-// That survey and its bad records are the same as without a decoder, whether or not the records fit the spec.
+// SurveyingBlocks is [Blocks] that also gives the first result of each block a Survey of the whole block, so
+// that no row arrives before its survey. That survey and its bad records are the same as without
+// a decoder, whether or not the records fit the spec.
 type SurveyingBlocks struct {
 	decoder *Blocks
 	// surveyor takes the blocks that the decoder's witness cannot.
@@ -28,20 +29,40 @@ func NewSurveyingBlocks(decoder *Blocks, scope infer.Scope, skipsBad bool, isDec
 
 // Process is as in [Blocks].
 func (b *SurveyingBlocks) Process(input *record.Input, block record.Block, host pipeline.Host[*Result]) *Result {
-	var result *Result
-	switch {
-	case !b.isDecoding.Load():
-		result = new(Result)
-	case b.decoder.witness == nil:
-		result = b.decoder.Process(input, block, host)
-	default:
-		b.decoder.witness.StartBlock(block)
-		result = b.decoder.Process(input, block, host)
-		result.Survey = b.decoder.witness.EndBlock()
+	surveyed := &surveyedBlock{Host: host, blocks: b, input: input, block: block}
+	if !b.isDecoding.Load() {
+		return surveyed.withSurvey(new(Result))
+	}
+	if witness := b.decoder.witness; witness != nil {
+		surveyed.witness = witness
+		witness.StartBlock(block)
+	}
+	return surveyed.withSurvey(b.decoder.Process(input, block, surveyed))
+}
+
+// A surveyedBlock is the decoder's host for one block.
+type surveyedBlock struct {
+	pipeline.Host[*Result]
+	blocks  *SurveyingBlocks
+	input   *record.Input
+	block   record.Block   // nil once a result has the survey
+	witness *infer.Witness // nil unless one counts the block
+}
+
+func (s *surveyedBlock) Yield(result *Result) bool { return s.Host.Yield(s.withSurvey(result)) }
+
+// withSurvey adds the survey to a result, if that is the block's first.
+func (s *surveyedBlock) withSurvey(result *Result) *Result {
+	if s.block == nil {
+		return result
+	}
+	if s.witness != nil {
+		result.Survey = s.witness.EndBlock()
 	}
 	if result.Survey == nil {
-		result.Survey = b.surveyor.Survey(input, block)
+		result.Survey = s.blocks.surveyor.Survey(s.input, s.block)
 	}
+	s.block = nil
 	return result
 }
 

@@ -52,6 +52,7 @@ func (w *Witness) StartBlock(block record.Block) {
 // CountTile counts the records that the decoder has just accepted.
 func (w *Witness) CountTile(records []wire.Cell, positionOf func(row int) record.Position) {
 	if w.survey == nil {
+		w.missedKey = false
 		return
 	}
 	var fault *record.Fault
@@ -88,10 +89,13 @@ func (w *Witness) recognizesIndexed(records []wire.Cell) bool {
 }
 
 // EndBlock returns the survey of the block, or nil unless the decoder has accepted all its records and they could be counted.
+// Tiles that come after it are not counted.
 func (w *Witness) EndBlock() *Result {
 	w.own.index.Scanner.Buf = nil
-	if w.survey == nil || w.uncounted > 0 {
+	survey := w.survey
+	w.survey = nil
+	if survey == nil || w.uncounted > 0 {
 		return nil
 	}
-	return &Result{Survey: w.survey}
+	return &Result{Survey: survey}
 }

@@ -42,9 +42,10 @@ func (d *Directory) Folders() []string { return slices.Sorted(maps.Keys(d.conten
 // HadFolder reports whether a folder was there before the job.
 func (d *Directory) HadFolder(folder string) bool { return folder == "." || d.contents.folders[folder] }
 
-// MayTakeBack reports whether the job can write files and remove them again, and leave the directory as it was.
-func (d *Directory) MayTakeBack(ctx context.Context) bool {
-	if d.contents.hasSuccess || len(d.earlier) > 0 || len(d.contents.tables) > 0 {
+// ProbeTakingBack reports whether the job can write files and remove them again, and leave the directory as it was.
+// To a bucket it sends one request.
+func (d *Directory) ProbeTakingBack(ctx context.Context) bool {
+	if d.contents.hasSuccess || len(d.contents.tables) > 0 {
 		return false
 	}
 	// A store refuses to delete even an object that is not there, if the job lacks the permission.

@@ -19,28 +19,31 @@ import (
 // If the whole survey gives that spec too, the sink holds what two passes would have written.
 // If not, the job discards that and runs again, and this pass has simply been the first of two.
 // Any bad record refutes a guess, so that skips are only ever accounted for by an ordinary conversion.
+//
+// A job may be killed, and a later one keep its files. So no row is written that the guess leaves a value
+// out of: a new key decodes without a fault, and is therefore checked at once.
 type Guess struct {
 	// Plan has the guessed spec, and the scope of the survey.
 	Plan     *plan.Plan
 	Surveyor scan.Surveyor
 	// Holds reports whether the records that are surveyed so far give the guessed spec.
 	Holds func(*infer.Survey) bool
-	// NextCheck is the number of records after which Holds is asked. That is slow
-	// for a wide spec, so the number doubles each time. Most wrong guesses fail to decode anyway.
-	NextCheck int64
+	// Sample is the survey that the guess was made from.
+	Sample *infer.Survey
 }
 
 // Try reads all inputs into the guess's Surveyor, and into the sink for as long as nothing speaks against the
-// guess. It reports whether nothing has, also with an error. Even then the final survey may refute it.
-func (r *Runner) Try(ctx context.Context, guess Guess, out sink.Sink) (stands bool, err error) {
+// guess. It reports whether something has, also with an error. If not, the final survey may still refute it.
+func (r *Runner) Try(ctx context.Context, guess Guess, out sink.Sink) (isRefuted bool, err error) {
 	groups := guess.Plan.Groups()
-	t := &trial{Guess: guess, runner: r, out: out, turns: make([]chan struct{}, len(groups)+1)}
+	t := &trial{Guess: guess, runner: r, out: out, nextCheck: guess.Sample.Records, turns: make([]chan struct{}, len(groups)+1)}
 	for rank := range t.turns {
 		t.turns[rank] = make(chan struct{})
 	}
 	close(t.turns[0])
+	t.known.Learn(guess.Sample)
 	err = r.runLanes(ctx, groups, guess.Plan.Encoding, out, t.tryGroup)
-	return !t.isRefuted.Load(), account.Public(err)
+	return t.isRefuted.Load(), account.Public(err)
 }
 
 // A trial is a [Guess] under way.
@@ -49,6 +52,11 @@ type trial struct {
 	runner    *Runner
 	out       sink.Sink
 	isRefuted atomic.Bool
+	// known has the keys and dtypes that the guess has been checked against.
+	known infer.Vocabulary
+	// nextCheck is the number of records after which Holds is asked, even if they bring nothing new.
+	// That is slow for a wide spec, so the number doubles each time.
+	nextCheck int64
 	// turns[rank] is closed once the total has all earlier groups. The group of that rank then has the total to itself.
 	// So groups run side by side, and the survey and its errors are still those of one reading in order.
 	turns []chan struct{}
@@ -81,7 +89,7 @@ func (t *trial) tryGroup(ctx context.Context, group []plan.Item, rank int, pass 
 			return err
 		}
 		if !t.isRefuted.Load() {
-			t.refuteIf(t.runner.Ledger.Add(all[step.Input], step) != nil) // the objection will come again, with the final spec
+			t.refuteIf(t.runner.Ledger.Add(all[step.Input], step) != nil) // the second pass reports it, if it still holds
 		}
 		if t.isRefuted.Load() {
 			steps.StopDecoding()
@@ -105,20 +113,26 @@ type groupSurvey struct {
 
 // add counts a step, and refutes the guess if that is what the step calls for.
 func (s *groupSurvey) add(ctx context.Context, step *scan.Step) error {
-	isOdd := step.Survey != nil && (len(step.Survey.Faults) > 0 || step.Survey.Overflow != nil)
-	s.refuteIf(isOdd || len(step.Faults) > 0 || step.Mismatch != nil)
-	if !isOdd && !s.hasTurn() {
-		return s.refuteBy(scan.Surveyor{Total: s.early}.Add(step))
+	block := step.Survey
+	hasFaults := block != nil && (len(block.Faults) > 0 || block.Overflow != nil)
+	isNew := block != nil && !s.known.Knows(block.Survey)
+	s.refuteIf(hasFaults || len(step.Faults) > 0 || step.Mismatch != nil)
+	// Only faults and news can end the survey, so other steps need not be counted in order.
+	if !hasFaults && !isNew && !s.hasTurn() {
+		return s.refuteOnError(scan.Surveyor{Total: s.early}.Add(step))
 	}
 	if err := s.takeTurn(ctx); err != nil {
 		return err
 	}
 	if err := s.Surveyor.Add(step); err != nil {
-		return s.refuteBy(err)
+		return s.refuteOnError(err)
 	}
-	if total := s.Surveyor.Total; total.Records > s.NextCheck && !s.isRefuted.Load() {
-		s.NextCheck = 2 * total.Records
+	if total := s.Surveyor.Total; (isNew || total.Records > s.nextCheck) && !s.isRefuted.Load() {
+		s.nextCheck = 2 * total.Records
 		s.refuteIf(!s.Holds(total))
+	}
+	if isNew {
+		s.known.Learn(block.Survey) // only now, so that a group which finds these known also finds the guess refuted
 	}
 	return nil
 }
@@ -154,7 +168,7 @@ func (s *groupSurvey) takeTurn(ctx context.Context) error {
 	}
 	early := s.early
 	s.early = nil
-	return s.refuteBy(s.Surveyor.Total.Merge(early))
+	return s.refuteOnError(s.Surveyor.Total.Merge(early))
 }
 
 func (t *trial) refuteIf(isWrong bool) {
@@ -163,8 +177,8 @@ func (t *trial) refuteIf(isWrong bool) {
 	}
 }
 
-// refuteBy passes on the error of a survey, after which there will be no spec at all.
-func (t *trial) refuteBy(err error) error {
+// refuteOnError passes on the error of a survey, after which there will be no spec at all.
+func (t *trial) refuteOnError(err error) error {
 	t.refuteIf(err != nil)
 	return err
 }

@@ -70,10 +70,12 @@ func TestAGuessEndsTheWritingButNotTheSurvey(t *testing.T) {
 	} {
 		runner, p := newRunner(t, map[string][]byte{"d/a": kit.Framed(slices.Insert(kit.Numbered(0, 5, 1), 2, c.third)...)})
 		p.Survey = new(infer.Scope)
-		guess := run.Guess{Plan: p, Surveyor: scan.Surveyor{Total: new(infer.Survey)}, Holds: func(*infer.Survey) bool { return c.holds }, NextCheck: 4}
+		// The first step is new to an empty sample. The next check comes after twice its two records.
+		holds := func(total *infer.Survey) bool { return c.holds || total.Records <= 2 }
+		guess := run.Guess{Plan: p, Surveyor: scan.Surveyor{Total: new(infer.Survey)}, Holds: holds, Sample: new(infer.Survey)}
 		out := new(countingSink)
-		isWritten := kit.Must(runner.Try(t.Context(), guess, out))(t)
-		if got := fmt.Sprint(isWritten, out.rows, guess.Surveyor.Total.Records); got != c.want {
+		isRefuted := kit.Must(runner.Try(t.Context(), guess, out))(t)
+		if got := fmt.Sprint(!isRefuted, out.rows, guess.Surveyor.Total.Records); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
