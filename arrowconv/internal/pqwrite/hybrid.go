@@ -3,6 +3,7 @@ package pqwrite
 import (
 	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -57,7 +58,7 @@ func appendPacked[T unsigned](dst []byte, indices []T, width int, pack func([]by
 func findRun[T unsigned](indices []T) (start, end int) {
 	const least = 2 * groupSize
 	data := arrow.GetBytes(indices)
-	groupBytes := groupSize * binary.Size(T(0))
+	groupBytes := groupSize * int(unsafe.Sizeof(T(0)))
 	for ; len(data) >= 2*groupBytes; data, start = data[groupBytes:], start+groupSize {
 		// In a run, all words of the two groups are equal. Comparing a few rules out nearly every start.
 		first := binary.LittleEndian.Uint64(data) ^ binary.LittleEndian.Uint64(data[2*groupBytes-wordSize:])
