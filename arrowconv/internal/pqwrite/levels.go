@@ -9,9 +9,8 @@ import (
 const (
 	// maxLiteralGroups is how many bit-packed groups a header of one byte can count.
 	maxLiteralGroups = 63
-	// leastRunBytes is what equal levels must take packed, to be written as a run. Shorter runs save
-	// a few bytes, but each costs a mispredicted branch, here and in every reader.
-	leastRunBytes = 16
+	// leastRunBytes is what a run costs, with the header of the literal after it. Equal levels that take less stay packed.
+	leastRunBytes = 4
 )
 
 // A levelEncoder writes levels in the hybrid encoding as they come. It works on
@@ -94,7 +93,7 @@ func (e *levelEncoder) addGroups(word uint64, count int) {
 	}
 }
 
-// endRun writes the run, or packs its groups if it is short.
+// endRun writes the run, or packs its groups if that is shorter.
 func (e *levelEncoder) endRun() {
 	if e.runGroups*e.width >= leastRunBytes {
 		e.writeRun(groupSize * e.runGroups)

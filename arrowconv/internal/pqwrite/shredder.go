@@ -12,10 +12,6 @@ import (
 
 var errUnexpectedNull = errors.New("a null in a field that is not nullable")
 
-// A leaf's nulls are marked one by one, unless they are most of its rows. Whole stretches of
-// them are then marked at once, which pays only for more rows than maxShortList.
-const maxShortList = 1024
-
 // A run is consecutive values, none of them null, in one leaf array.
 type run struct {
 	array    *view
@@ -109,7 +105,7 @@ func (s *shredder) walk(depth, from, to int, rep uint8) {
 	v := s.views[depth]
 	level := &s.leaf.path[depth]
 	first := s.entries
-	if depth == len(s.views)-1 && level.nullable && (to-from <= maxShortList || 2*v.countValid(from, to) > int64(to-from)) {
+	if depth == len(s.views)-1 && level.nullable && !v.isMostlyNull(from, to) {
 		s.walkValues(v, from, to)
 		from = to
 	}
@@ -130,7 +126,7 @@ func (s *shredder) walk(depth, from, to int, rep uint8) {
 	s.rep[first] = rep
 }
 
-// walkValues is the shortcut for the leaf's own rows, where nulls may be many and scattered.
+// walkValues is the shortcut for the leaf's own rows, if nulls are scattered among them. It marks each by itself.
 func (s *shredder) walkValues(v *view, from, to int) {
 	s.prepare(to - from)
 	def := s.def[s.entries:]

@@ -128,6 +128,12 @@ func (v *view) countValid(from, to int) int64 {
 	return int64(bitutil.CountSetBits(v.validity, from, to-from))
 }
 
+// isMostlyNull is false for a few rows, which are not worth the count.
+func (v *view) isMostlyNull(from, to int) bool {
+	const few = 8
+	return to-from > few && 2*v.countValid(from, to) < int64(to-from)
+}
+
 // presentBits is the [measure] of what rows cost a row group: their values, and
 // a bit for each element of a list or struct. Nulls and empty lists are free.
 func (v *view) presentBits(from, to int) int64 { return v.valueBits(from, to, 0) }
