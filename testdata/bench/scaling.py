@@ -19,7 +19,7 @@ DATASETS = ["tabular", "shuffled", "gzip", "sequences", "embeddings", "images", 
 # A sample belongs to a stage that one goroutine runs if its stack has one of these functions.
 # The first that matches has it, so the kernel's write is not counted again for its caller.
 STAGES = {
-    "Kernel's write": "syscall.write",
+    "Kernel's write": "vfs_write",  # also matches vfs_writev
     "Reading turn": "tfrecord.(*Reader).ReadBlock",
     "Consumer": "run.(*Runner).convertGroup",
     "Parquet output": "pqwrite.(*Writer).writeGroups",

@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/tfarrow/tfarrow/arrowconv/internal/record"
@@ -9,49 +11,56 @@ import (
 
 // A Vocabulary is the formats, the keys and each key's dtypes that some surveys have. A later survey
 // with nothing else can neither add a column nor contradict them. It is for any number of goroutines.
-type Vocabulary struct{ terms sync.Map }
-
-// A term is a format, a key, or a key with a dtype. Its other fields are zero.
-type term struct {
-	format schema.Format
-	key    record.Key
-	dtype  schema.DType
+type Vocabulary struct {
+	mu      sync.RWMutex
+	formats []schema.Format
+	dtypes  map[record.Key][]schema.DType
 }
 
 // Learn adds what a survey has.
 func (v *Vocabulary) Learn(survey *Survey) {
-	for next := range survey.terms {
-		v.terms.Store(next, nil)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.dtypes == nil {
+		v.dtypes = make(map[record.Key][]schema.DType)
+	}
+	v.formats = union(v.formats, survey.Formats)
+	for key, tally := range survey.Each {
+		v.dtypes[key] = union(v.dtypes[key], tally.Kinds)
 	}
 }
 
 // Knows reports whether a survey has nothing new.
 func (v *Vocabulary) Knows(survey *Survey) bool {
-	for next := range survey.terms {
-		if _, isKnown := v.terms.Load(next); !isKnown {
-			return false
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	for section, tallies := range survey.Tallies {
+		for name, tally := range tallies {
+			dtypes, isKnown := v.dtypes[record.Key{Section: section, Name: name}]
+			if !isKnown || !covers(dtypes, tally.Kinds) {
+				return false
+			}
 		}
 	}
-	return true
+	return covers(v.formats, survey.Formats)
 }
 
-func (s *Survey) terms(yield func(term) bool) {
-	for format := range s.Formats {
-		if !yield(term{format: format}) {
-			return
+func union[K cmp.Ordered](known []K, seen firsts[K]) []K {
+	for value := range seen {
+		if !slices.Contains(known, value) {
+			known = append(known, value)
 		}
 	}
-	for section, tallies := range s.Tallies {
-		for name, tally := range tallies {
-			key := record.Key{Section: section, Name: name}
-			if !yield(term{key: key}) {
-				return
-			}
-			for dtype := range tally.Kinds {
-				if !yield(term{key: key, dtype: dtype}) {
-					return
-				}
-			}
+	return known
+}
+
+// covers reports whether known has all that was seen. It is called for each key of each block, and a look-up is quicker than a walk of the map.
+func covers[K cmp.Ordered](known []K, seen firsts[K]) bool {
+	found := 0
+	for _, value := range known {
+		if _, isSeen := seen[value]; isSeen {
+			found++
 		}
 	}
+	return found == len(seen)
 }

@@ -20,8 +20,8 @@ import (
 // If not, the job discards that and runs again, and this pass has simply been the first of two.
 // Any bad record refutes a guess, so that skips are only ever accounted for by an ordinary conversion.
 //
-// A job may be killed, and a later one keep its files. So no row is written that the guess leaves a value
-// out of: a new key decodes without a fault, and is therefore checked at once.
+// A job may be killed, and a later one keep its files. So no row may be written without one of its
+// values. A key that the guess lacks decodes without a fault, and is therefore checked before its rows are written.
 type Guess struct {
 	// Plan has the guessed spec, and the scope of the survey.
 	Plan     *plan.Plan
@@ -117,7 +117,7 @@ func (s *groupSurvey) add(ctx context.Context, step *scan.Step) error {
 	hasFaults := block != nil && (len(block.Faults) > 0 || block.Overflow != nil)
 	isNew := block != nil && !s.known.Knows(block.Survey)
 	s.refuteIf(hasFaults || len(step.Faults) > 0 || step.Mismatch != nil)
-	// Only faults and news can end the survey, so other steps need not be counted in order.
+	// Only a fault, a new key or a new dtype can end the survey, so other steps need not be counted in order.
 	if !hasFaults && !isNew && !s.hasTurn() {
 		return s.refuteOnError(scan.Surveyor{Total: s.early}.Add(step))
 	}
