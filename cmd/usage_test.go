@@ -116,7 +116,7 @@ func TestHelpAndVersion(t *testing.T) {
 	eachTool(t, func(f folder, tool, extension string) {
 		help := f.run(0, tool, "--help").stdout
 		kit.Mentions(f, help, "Examples:", tool+" data/train* -o train"+extension, "--max-bad-records N", "--requester-pays[=PROJECT] ")
-		inOrder := regexp.MustCompile(`(?s)\nCommon flags:\n  -o, --output .*--head N .*\nRunning:\n.*--print-plan`)
+		inOrder := regexp.MustCompile(`(?s)\nCommon flags:\n  -o, --output .*--head N .*\nRunning:\n.*docs/schedulers.md`)
 		if !inOrder.MatchString(help) || strings.Contains(help, "--task") || strings.Contains(help+f.run(0, "parquet2tf", "--help").stdout, "[=true") {
 			f.Errorf("the help is:\n%s", help)
 		}
