@@ -186,9 +186,12 @@ func TestRandomSchemasReadBack(t *testing.T) {
 			}
 			file := roundTrip(t, options, batches...)
 			options.Pool = work.NewPool(7, pick[int64](r, 1, 1<<30))
+			if !bytes.Equal(file, write(t, options, halves...)) {
+				t.Errorf("the bytes depend on the workers, the memory or the batching: %s", schema)
+			}
 			options.limits.loanBytes = pick(r, 1, 1, 10)
 			if !bytes.Equal(file, write(t, options, pick(r, halves, batches)...)) {
-				t.Errorf("the bytes depend on the workers, the memory, the loans or the batching: %s", schema)
+				t.Errorf("the bytes depend on whether pages borrow: %s", schema)
 			}
 		})
 	}
