@@ -44,6 +44,7 @@ func (w *Witness) noteMissedKey([]byte) error {
 
 // StartBlock starts the survey of a block.
 func (w *Witness) StartBlock(block record.Block) {
+	w.missedKey = false
 	w.uncounted = int64(block.Len())
 	w.survey = &Survey{Given: w.own.given}
 	w.own.index.Scanner.Buf = block.Bytes()
@@ -52,7 +53,6 @@ func (w *Witness) StartBlock(block record.Block) {
 // CountTile counts the records that the decoder has just accepted.
 func (w *Witness) CountTile(records []wire.Cell, positionOf func(row int) record.Position) {
 	if w.survey == nil {
-		w.missedKey = false
 		return
 	}
 	var fault *record.Fault

@@ -50,8 +50,8 @@ func TestLargeValuesReachTheFileWithoutACopy(t *testing.T) {
 			t.Errorf("%s: %d of %d bytes were not copied", values.DataType(), file.uncopied, len(noise))
 		}
 
-		copying := withPages(defaults(t), 0)
-		*copying.limits = limitsFor(1)
+		copying := defaults(t)
+		copying.limits = new(limitsFor(1))
 		copying.limits.loanBytes = 1 << 30
 		if !bytes.Equal(file.Bytes(), write(t, copying, batch)) {
 			t.Errorf("%s: the bytes depend on whether pages borrow", values.DataType())

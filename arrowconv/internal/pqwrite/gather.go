@@ -40,7 +40,7 @@ func (l *leaf) gather(dst *body, runs []run, loanBytes int) error {
 
 // mayBorrow reports whether the batches have the values as they are gathered, in no more than maxLoans stretches.
 func (l *leaf) mayBorrow(runs []run, maxLoans int) bool {
-	if l.physical == booleanType || l.convert != nil && !l.isNarrow() {
+	if l.physical == booleanType || l.isConvertedWhenGathered() {
 		return false
 	}
 	loans := 0
@@ -56,6 +56,9 @@ func (l *leaf) mayBorrow(runs []run, maxLoans int) bool {
 	}
 	return true
 }
+
+// isConvertedWhenGathered leaves out narrow integers, which are widened later if at all.
+func (l *leaf) isConvertedWhenGathered() bool { return l.convert != nil && !l.isNarrow() }
 
 func borrowRun(dst *body, r run) {
 	v := r.array
@@ -94,7 +97,7 @@ func (l *leaf) gatherRun(out []byte, r run) (int, error) {
 			out[i-r.from] = v.data[i>>3] >> (i & 7) & 1
 		}
 		return r.to - r.from, nil
-	case l.convert != nil && !l.isNarrow():
+	case l.isConvertedWhenGathered():
 		return l.gatheredSize(r), l.convert(out, v.data[r.from*l.arrowWidth:r.to*l.arrowWidth])
 	}
 	return copy(out, v.data[r.from*v.bits/8:r.to*v.bits/8]), nil

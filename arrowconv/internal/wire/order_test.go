@@ -7,12 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 )
-
-func appendField(dst []byte, number protowire.Number, value []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(dst, number, protowire.BytesType), value)
-}
 
 // orderedTable returns a table that expects keys of every length that a pattern can have, one after the other.
 func orderedTable() *Table {
@@ -32,7 +28,7 @@ func FuzzPredictedEntries(f *testing.F) {
 		var entries []byte
 		for _, key := range orderedTable().Keys.Names() {
 			if rng.IntN(8) > 0 {
-				entries = appendField(entries, 1, appendField(appendField(nil, 1, []byte(key)), 2, make([]byte, rng.IntN(1+int(seed%110)))))
+				entries = append(entries, kit.Entry(key, make([]byte, rng.IntN(1+int(seed%110))))...)
 			}
 		}
 		if seed%2 == 0 {

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	kit "github.com/tfarrow/tfarrow/testdata/testkit"
 )
 
 func TestARunOfIntegerListsGivesWhatWasPacked(t *testing.T) {
@@ -21,10 +23,10 @@ func TestARunOfIntegerListsGivesWhatWasPacked(t *testing.T) {
 				packed, want = protowire.AppendVarint(packed, value), append(want, int64(value))
 			}
 			if len(packed) > 0 || rng.IntN(2) == 0 {
-				list = appendField(nil, 1, packed)
+				list = kit.Field(1, packed)
 			}
 			start := len(s.Buf)
-			s.Buf = appendField(s.Buf, 3, list)
+			s.Buf = append(s.Buf, kit.Field(3, list)...)
 			cells, wantEnds = append(cells, Span(start, len(s.Buf))), append(wantEnds, int64(len(want)))
 		}
 		s.Buf = append(s.Buf, make([]byte, 32)...)
@@ -44,7 +46,7 @@ func TestARunOfIntegerListsGivesWhatWasPacked(t *testing.T) {
 
 func TestARunOfIntegerListsLeavesAnOverlongInteger(t *testing.T) {
 	overlong := append(slices.Repeat([]byte{0xff}, 10), 1)
-	feature := appendField(nil, 3, appendField(nil, 1, overlong))
+	feature := kit.Field(3, kit.Field(1, overlong))
 	s := Scanner{Buf: append(feature, make([]byte, 32)...)}
 	if taken := s.Int64ListRun([]Cell{Span(0, len(feature))}, make([]int64, 1024), 0, make([]int64, 1)); taken != 0 {
 		t.Error("the run takes an integer of 11 bytes")
